@@ -1,0 +1,12 @@
+"""Bring texts to the one form that the rest of the pipeline reads."""
+
+import unicodedata
+
+
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def mend(text: str) -> str:
+    """Replace lone surrogates (half an emoji), which UTF-8 cannot carry, with U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
