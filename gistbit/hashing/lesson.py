@@ -1,0 +1,84 @@
+"""What the auto-encoders train on: counts, a starting table, and views of each text to learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gistbit.hashing.autoencoder import WIDTH
+from gistbit.hashing.encoder import unit
+from gistbit.hashing.features import Features
+from gistbit.hashing.projections import centred, lsa, principal
+from gistbit.hashing.teacher import Teacher
+from gistbit.text.stem import STOP_WORDS
+
+# Beside the teacher's vectors, which weigh 1. More of these helps jargon (programming) and hurts news.
+STATIC_WEIGHT = 0.5
+LSA_WEIGHT = 0.4
+LSA_DIMENSIONS = 64
+ROW_LENGTH = 4.0  # against the learning rate, this sets how far training moves a word
+STOP_WEIGHT = 0.2
+RARE_WEIGHT = 0.3  # of the random vector of a word too rare to learn, with no teacher
+MIN_EXAMPLES = 4_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Rows are the texts, then single pieces up to MIN_EXAMPLES.
+
+    Trained on a handful of texts alone, the encoder would map everything else onto those few.
+    """
+
+    counts: sparse.csr_array
+    table: NDArray[np.float32]
+    detail_view: NDArray[np.float32]
+    topic_view: NDArray[np.float32]
+
+
+def _padding(
+    counts: sparse.csr_array, pieces: int, rng: np.random.Generator
+) -> tuple[NDArray[np.intp], sparse.csr_array]:
+    chosen = rng.permutation(pieces)[: max(MIN_EXAMPLES - counts.shape[0], 0)]
+    return chosen, sparse.vstack(
+        [counts, sparse.eye_array(counts.shape[1], dtype=np.float32, format="csr")[chosen]]
+    )
+
+
+def _view(of_texts: NDArray[np.float32], of_pieces: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Centre the texts apart, or the first lesson would be that texts are not pieces."""
+    centre = of_texts.sum(axis=0) / (len(of_texts) + 10)  # shrunk: the mean of one text is that text
+    return unit(np.vstack([of_texts - centre, of_pieces]))
+
+
+def from_teacher(
+    counts: sparse.csr_array, features: Features, teacher: Teacher, texts: Sequence[str], seed: int
+) -> Lesson:
+    """Pieces start as the teacher sees them, so a query word that the corpus lacks still means something."""
+    pieces = centred(teacher.piece_vectors())
+    table = np.zeros((features.size, WIDTH), np.float32)
+    table[: features.pieces] = ROW_LENGTH * unit(principal(pieces, WIDTH))
+    for piece, row in teacher.tokenizer.get_vocab().items():
+        if piece.lstrip("▁Ġ").lower() in STOP_WORDS or not any(map(str.isalnum, piece)):
+            table[row] *= STOP_WEIGHT
+    chosen, padded = _padding(counts, features.pieces, np.random.default_rng(seed))
+    stems = counts[:, features.pieces : features.pieces + len(features.stems)]
+    latent = _view(
+        unit(stems @ lsa(stems, LSA_DIMENSIONS, seed)), np.zeros((len(chosen), LSA_DIMENSIONS), np.float32)
+    )
+    static = _view(unit(counts @ table), table[chosen])
+    detail = np.hstack([_view(unit(teacher.encode(texts)), pieces[chosen]), STATIC_WEIGHT * static])
+    return Lesson(padded, table, detail, np.hstack([detail, LSA_WEIGHT * latent]))
+
+
+def from_corpus(counts: sparse.csr_array, features: Features, seed: int) -> Lesson:
+    """With no teacher, meaning comes from a latent semantic analysis of the enriched texts."""
+    rng = np.random.default_rng(seed)
+    learned = lsa(counts[:, features.pieces :], WIDTH, seed)
+    typical = np.linalg.norm(learned, axis=1).mean() if len(learned) else 1
+    rare = RARE_WEIGHT * unit(rng.standard_normal((features.pieces, WIDTH), np.float32))
+    table = ROW_LENGTH * np.vstack([rare, learned / typical])
+    chosen, padded = _padding(counts, features.pieces, rng)
+    view = _view(unit(counts @ table), table[chosen])
+    return Lesson(padded, table, view, view)

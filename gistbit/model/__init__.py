@@ -1,0 +1,1 @@
+"""The fitted whole: enricher, encoder, cells and term statistics."""

@@ -1,0 +1,40 @@
+"""Enough of the corpus's term statistics to foresee the size of a query's BM25 scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gistbit.text.segment import Words
+from gistbit.text.stem import UNSEARCHED_WORDS
+from gistbit.text.vocabulary import MISSING, Vocabulary, hashes, stem_frequencies
+
+
+@dataclass(frozen=True)
+class TermStatistics:
+    frequencies: Vocabulary  # from a stem to the number of sampled texts that hold it
+    sampled: int
+    corpus_size: int
+
+    @classmethod
+    def fit(cls, words: Words, corpus_size: int) -> Self:
+        keys, frequencies = stem_frequencies(words)
+        return cls(Vocabulary.build(keys, frequencies.tolist()), words.texts, corpus_size)
+
+    def _searched(self, words: Words) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
+        searched = np.array(
+            [word.isalnum() and word not in UNSEARCHED_WORDS for word in words.distinct], bool
+        )
+        return searched, self.frequencies.find(hashes(words.stems))
+
+    def idf_sums(self, words: Words) -> NDArray[np.float64]:
+        """For each text, Σ idf over its words: the BM25 score of a document that is much like it."""
+        searched, frequencies = self._searched(words)
+        documents = np.where(frequencies == MISSING, 1, frequencies * (self.corpus_size / self.sampled))
+        idf = np.log1p((self.corpus_size - documents + 0.5) / (documents + 0.5))
+        return np.bincount(words.rows, (idf * searched)[words.ids], words.texts).astype(np.float64)
+
+    def has_known_word(self, words: Words) -> NDArray[np.bool_]:
+        searched, frequencies = self._searched(words)
+        return np.bincount(words.rows, (searched & (frequencies != MISSING))[words.ids], words.texts) > 0
