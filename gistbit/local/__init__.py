@@ -1,0 +1,1 @@
+"""The default cluster: a real OpenSearch node that gistbit installs and runs."""

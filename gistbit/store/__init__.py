@@ -1,0 +1,1 @@
+"""What gistbit keeps in a cluster, and how it reaches one."""

@@ -1,0 +1,92 @@
+"""Make an OpenSearch client."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from opensearchpy import OpenSearch, Urllib3AWSV4SignerAuth
+
+from gistbit.errors import InputError
+
+TIMEOUT_SECONDS = 120
+
+
+def connect(
+    url: str | None = None,
+    *,
+    user: str | None = None,
+    password: str | None = None,
+    api_key: str | None = None,
+    ca_file: str | Path | None = None,
+    aws_region: str | None = None,
+) -> OpenSearch:
+    """A client for `url`, or for the local node, which is started if need be.
+
+    An argument that is left out comes from its variable: GISTBIT_URL, GISTBIT_USER, GISTBIT_PASSWORD,
+    GISTBIT_API_KEY, GISTBIT_CA_FILE or GISTBIT_AWS_REGION.
+    """
+    if not (url := url or os.environ.get("GISTBIT_URL")):
+        if user or password or api_key or ca_file or aws_region:
+            raise InputError("Credentials were given, but no cluster: add --url or set GISTBIT_URL.")
+        from gistbit.local import node
+
+        return OpenSearch(node.start(), timeout=TIMEOUT_SECONDS)
+    host, url_user, url_password = _parse(url)
+    options = _authentication(
+        user or url_user or os.environ.get("GISTBIT_USER"),
+        password or url_password or os.environ.get("GISTBIT_PASSWORD"),
+        api_key or os.environ.get("GISTBIT_API_KEY"),
+        aws_region or os.environ.get("GISTBIT_AWS_REGION"),
+    )
+    if ca_file := ca_file or os.environ.get("GISTBIT_CA_FILE"):
+        if not Path(ca_file).is_file():
+            raise InputError(f"There is no CA file at {ca_file}.")
+        options["ca_certs"] = str(ca_file)
+    return OpenSearch([host], timeout=TIMEOUT_SECONDS, **options)
+
+
+def _parse(url: str) -> tuple[dict[str, Any], str, str]:
+    """The host as the client takes it, the user and the password. No error repeats the URL's password."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+    except (ValueError, KeyError):
+        parts = None
+    if parts is None or parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.path:
+        raise InputError(
+            "The URL must look like http://host:9200 or https://user:password@host (percent-encoded)."
+        )
+    host = {
+        "host": parts.hostname,
+        "port": port,
+        "use_ssl": parts.scheme == "https",
+        "url_prefix": parts.path,
+    }
+    return host, unquote(parts.username or ""), unquote(parts.password or "")
+
+
+def _authentication(
+    user: str | None, password: str | None, api_key: str | None, region: str | None
+) -> dict[str, Any]:
+    if sum(map(bool, (user, api_key, region))) > 1:
+        raise InputError("Choose one way to sign in: a user, an API key or an AWS region.")
+    if user:
+        if not password:
+            raise InputError(f"The user {user!r} needs a password: set GISTBIT_PASSWORD.")
+        return {"http_auth": (user, password)}
+    if api_key:
+        return {"headers": {"Authorization": f"ApiKey {api_key.strip()}"}}
+    return {"http_auth": _signer(region)} if region else {}
+
+
+def _signer(region: str) -> Urllib3AWSV4SignerAuth:
+    try:
+        from botocore.session import Session
+    except ImportError:
+        raise InputError("SigV4 needs botocore: install gistbit's `aws` extra.") from None
+    if (credentials := Session().get_credentials()) is None:
+        raise InputError(
+            "No AWS credentials were found: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and its secret."
+        )
+    return Urllib3AWSV4SignerAuth(credentials, region, "es")
