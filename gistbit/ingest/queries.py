@@ -1,0 +1,48 @@
+"""Read a file of queries, in any format that documents may have."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gistbit.errors import InputError
+from gistbit.ingest import columns, readers
+from gistbit.ingest.records import scalar
+from gistbit.store.schema import text_of, values_at
+
+_TEXT_NAMES = ("query", "text")
+_ID_NAMES = ("_id", "id", "qid", "query_id", "query-id")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    label: str = ""
+
+
+def read_questions(
+    path: str | Path, text: str | None = None, label: str | None = None, likely: Sequence[str] = ()
+) -> Iterator[Question]:
+    """With no `text` column named: `query`, `text`, one of `likely`, or the one plain choice.
+
+    A query with no id goes by its number, from 1.
+    """
+    required = [name for name in (text, label) if name]
+    rows = readers.read(path, readers.ReadOptions(columns=required, likely=[*_TEXT_NAMES, *likely]))
+    head, source = columns.Source(readers.display_name(path), rows).peek()
+    if not head:
+        raise InputError(f"{source.name} has no queries.")
+    names = columns.names_in(head)
+    for name in required:
+        if not any(values_at(row, name) for row in head):
+            raise columns.missing(source.name, name, names)
+    usual = (name for name in (*_TEXT_NAMES, *likely) if name in names)
+    text = text or next(usual, None) or columns.choose_text(head, source.name, [label, *_ID_NAMES])
+    # With no header, `id <tab> text` is the custom.
+    id = next((name for name in (*_ID_NAMES, "1") if name in names and name not in (text, label)), None)
+    for number, row in enumerate(source.checked(), 1):
+        yield Question(
+            scalar(row, id) if id else str(number),
+            text_of(row, [text]),
+            scalar(row, label).strip() if label else "",
+        )

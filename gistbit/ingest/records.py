@@ -1,0 +1,77 @@
+"""One row, made ready to store: its id, its text, its label and its JSON."""
+
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import orjson
+
+from gistbit.errors import InputError
+from gistbit.ingest.columns import OPENSEARCH_ID, Columns
+from gistbit.store.schema import Json, values_at
+from gistbit.text.normalize import mend
+
+MAX_ID_BYTES = 512  # OpenSearch's limit
+_OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS
+
+
+class Record(NamedTuple):
+    id: str
+    text: str
+    label: str
+    source: bytes
+
+
+def to_json(row: Json) -> bytes:
+    try:
+        return orjson.dumps(row, _plain, _OPTIONS)
+    except TypeError:
+        pass
+    try:
+        return orjson.dumps(_mended(row), _plain, _OPTIONS)
+    except (TypeError, RecursionError) as error:
+        raise InputError(f"it cannot be stored as JSON: {error}.") from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Decimal) and value.is_finite():
+        return orjson.Fragment(str(value))
+    if hasattr(value, "isoformat"):  # a subclass of datetime, such as pandas's
+        return value.isoformat()
+    raise TypeError
+
+
+def _mended(value: Any) -> Any:
+    """Without the two things that JSON allows and orjson refuses: lone surrogates and huge integers."""
+    match value:
+        case str():
+            return mend(value)
+        case int() if value.bit_length() > 63:
+            return orjson.Fragment(str(value))
+        case dict():
+            return {_mended(key): _mended(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_mended(item) for item in value]
+    return value
+
+
+def scalar(row: Json, column: str) -> str:
+    """A column's one value as a string, or "" where it has none or several."""
+    values = [row[column]] if type(row.get(column)) is str else values_at(row, column)
+    return str(values[0]) if len(values) == 1 and not isinstance(values[0], dict) else ""
+
+
+def given_id(row: Json, columns: Columns) -> str:
+    """The row's own id, or "" if it is to get one from its content."""
+    column = columns.id or OPENSEARCH_ID
+    if OPENSEARCH_ID in row and column != OPENSEARCH_ID:
+        raise InputError(
+            f"OpenSearch keeps the name {OPENSEARCH_ID!r} for the id. Rename that column, or make it the id."
+        )
+    if columns.id is None and OPENSEARCH_ID not in row:
+        return ""
+    id = mend(scalar(row, column))
+    if id.strip() and len(id.encode()) <= MAX_ID_BYTES:
+        return id
+    if columns.id_is_guessed:
+        return ""
+    raise InputError(f"the id in {column!r} must be one value of 1 to {MAX_ID_BYTES} bytes.")

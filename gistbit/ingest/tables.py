@@ -1,0 +1,107 @@
+"""Rows of a delimited file: its separator, its quoting, and whether it has a header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import IO
+
+import clevercsv
+
+from gistbit.errors import InputError
+from gistbit.store.schema import Json
+
+MAX_CELL = 2**24  # characters
+_SAMPLE_ROWS = 200
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+
+
+def delimiter(lines: list[str]) -> str:
+    dialect = clevercsv.Detector().detect("".join(lines[:_SAMPLE_ROWS]), delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","
+
+
+def is_tabbed(lines: list[str]) -> bool:
+    """Nearly every line has tabs between its words: a table, not texts with a stray tab."""
+    tabbed = ["\t" in line.strip() for line in lines if not line.isspace()]
+    return sum(tabbed) > 0.8 * len(tabbed)
+
+
+def is_comma_header(line: str) -> bool:
+    """For input whose name gives no hint. Texts have commas too, but with a space behind them."""
+    return bool(re.fullmatch(r'("?[^\W\d][\w. -]*"?[,;])+"?[^\W\d][\w. -]*"?', line))
+
+
+def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[str]) -> Iterator[Json]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    # Half of all tab-separated files use no quoting, and their quotes belong to the text.
+    quoted = delimiter != "\t" or _quoting_holds(file)
+    records = _records(file, delimiter, quoted)
+    head = list(islice(records, _SAMPLE_ROWS))
+    if not head:
+        return
+    cells = [record for _, record in head]
+    if _has_header(cells, expected) if header is None else header:
+        names = _names(head.pop(0)[1])
+    else:
+        names = _names([""] * len(cells[0]))
+    unnamed = [
+        name for number, name in enumerate(names, 1) if name == str(number) and not cells[0][number - 1]
+    ]
+    for line, record in chain(head, records):
+        if len(record) > len(names) and any(map(str.strip, record[len(names) :])):
+            raise InputError(
+                f"line {line} has {len(record)} cells, and the first row has {len(names)}. "
+                f"Quote cells that hold {delimiter!r}, and remove any title above the header."
+            )
+        row = dict(zip(names, record, strict=False))
+        for name in unnamed:  # a separator at the end of each line makes no column
+            if not row.get(name):
+                row.pop(name, None)
+        yield row
+
+
+def _records(file: IO[str], delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with the line that it starts on."""
+    reader = csv.reader(
+        file, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True
+    )
+    line = 1
+    try:
+        for record in reader:
+            if any(map(str.strip, record)):
+                yield line, record
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"the row at line {line} is badly quoted: {error}.") from error
+
+
+def _quoting_holds(file: IO[str]) -> bool:
+    try:
+        return len({len(record) for _, record in _records(file, "\t", quoted=True)}) == 1
+    except InputError:
+        return False
+    finally:
+        file.seek(0)
+
+
+def _has_header(head: list[list[str]], expected: Sequence[str]) -> bool:
+    """A header names the expected columns, or else is short words that do not come again below."""
+    first = [cell.strip() for cell in head[0]]
+    if any(name in first for name in expected if not name.isdigit()):
+        return True
+    if expected and all(name.isdigit() and first[int(name) - 1 : int(name)] != [""] for name in expected):
+        return False
+    repeats = any(
+        cell and cell == below for record in head[1:] for cell, below in zip(first, record, strict=False)
+    )
+    return not repeats and not any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 for cell in first)
+
+
+def _names(header: list[str]) -> list[str]:
+    """A column with no name goes by its number, from 1."""
+    names = [cell.strip() or str(number) for number, cell in enumerate(header, 1)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two columns are named {repeated[0]!r}. Rename one, or give --no-header.")
+    return names

@@ -1,0 +1,1 @@
+"""The four stored templates, their parameters, and their results."""

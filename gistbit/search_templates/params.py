@@ -1,0 +1,98 @@
+"""From a query's text and options to a template's parameters. docs/templates.md describes each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gistbit.errors import InputError
+from gistbit.hashing.codes import Codes, to_int32s
+from gistbit.model.model import Model
+from gistbit.search_templates import filters
+from gistbit.search_templates.templates import Mode
+from gistbit.store import schema
+from gistbit.store.catalog import Entry
+from gistbit.store.schema import Json
+from gistbit.text.normalize import mend
+
+MAX_QUERY = 10_000  # characters
+MAX_DEPTH = 10_000  # OpenSearch's limit on from + size
+WEIGHT = 0.45  # of the code in `hybrid`: more suits entities and questions, less suits product names
+K1 = 1.2
+
+
+@dataclass(frozen=True)
+class Options:
+    mode: str = Mode.HYBRID
+    k: int = 10
+    offset: int = 0
+    filters: Sequence[str | Json] = ()
+    facets: Sequence[str] = ()
+    highlight: bool = False
+    explain: bool = False
+    exclude: str | None = None  # a document's id
+
+    def __post_init__(self) -> None:
+        if self.mode not in list(Mode):
+            raise InputError(f"There is no mode {self.mode!r}. Choose {', '.join(Mode)}.")
+        if isinstance(self.filters, str | dict) or isinstance(self.facets, str):
+            raise InputError("Filters and facets are lists, as in filters=['price<=20'], facets=['brand'].")
+        if self.k < 1 or self.offset < 0 or self.offset + self.k > MAX_DEPTH:
+            raise InputError(
+                f"k must be at least 1, the offset at least 0, and their sum at most {MAX_DEPTH:,}."
+            )
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    code: Codes
+    concepts: list[str]
+    related: list[str]
+    idf_sum: float
+    has_known_word: bool
+
+
+def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
+    for text in texts:
+        if not isinstance(text, str) or len(text) > MAX_QUERY:
+            raise InputError(f"A query must be a string of at most {MAX_QUERY:,} characters.")
+    texts = [mend(text) for text in texts]
+    encoded = model.encode(texts)
+    words, mentions = encoded.enriched.words, encoded.enriched.mentions
+    known = model.statistics.has_known_word(words)
+    known[mentions.rows] = True
+    idf_sums = model.statistics.idf_sums(words).tolist()
+    return list(map(Query, texts, encoded.codes, encoded.concepts, encoded.related, idf_sums, known.tolist()))
+
+
+def parameters(query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool) -> Json:
+    """All but `probe`. Before OpenSearch 3, BM25 scores were k1 + 1 times as large: `legacy_bm25`."""
+    params: Json = {
+        "query": query.text,
+        "fields": [field.rstrip(".") for field in entry.meta.text],
+        "model": entry.meta.model,
+        "code": to_int32s(query.code),
+        "from": options.offset,
+        "size": options.k,
+    }
+    if options.mode == Mode.HYBRID:
+        perfect_match = max(query.idf_sum, 1) / (1 if legacy_bm25 else K1 + 1)
+        params |= {"weight": WEIGHT, "word_boost": round((1 - WEIGHT) / perfect_match, 6)}
+    conditions: Json = {}
+    if options.filters:
+        conditions["filter"] = filters.clauses(options.filters, entry.fields)
+    if options.exclude is not None:
+        conditions["must_not"] = {"ids": {"values": [options.exclude]}}
+    if conditions:
+        params["filter"] = {"bool": conditions}
+    if options.facets:
+        # The code of nonsense is arbitrary, and matches nothing: no similarity reaches 2.
+        least = 1 - 2 * model.radius / model.encoder.bits if query.has_known_word else 2
+        params |= {
+            "matching": {"min_similarity": least},
+            "aggs": filters.aggregations(options.facets, entry.fields),
+        }
+    if options.highlight or options.explain:
+        params["highlight"] = True
+    if not options.explain:
+        params["source"] = {"excludes": [schema.OBJECT]}
+    return params
