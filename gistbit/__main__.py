@@ -1,0 +1,3 @@
+from gistbit.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""The `gistbit` command. It only wraps the library."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from gistbit import progress
+from gistbit.cli import compare, demo, explain, indexing, local, manage, search, terminal
+from gistbit.errors import GistbitError
+
+app = typer.Typer(
+    help="Search by meaning for short texts, on stock OpenSearch. Start with `gistbit demo`.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    indexing.index,
+    search.search,
+    search.similar,
+    explain.explain,
+    compare.compare,
+    manage.status,
+    manage.delete,
+):
+    app.command()(command)
+app.add_typer(local.app, name="local")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("gistbit"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    context.with_resource(progress.listening(terminal.progress_bar))
+    context.with_resource(terminal.showing_notices())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="gistbit")
+    except (GistbitError, OSError) as error:
+        print(f"error: {terminal.printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

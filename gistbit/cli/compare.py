@@ -1,0 +1,95 @@
+"""gistbit compare"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from gistbit.cli.options import AsJson, Cluster, Name, QueryColumn, open_index, with_cluster
+from gistbit.cli.terminal import console, print_json, table
+from gistbit.errors import InputError
+from gistbit.ingest.queries import read_questions
+from gistbit.progress import notices
+
+if TYPE_CHECKING:
+    from gistbit.evaluation import Comparison
+
+
+@with_cluster
+def compare(
+    cluster: Cluster,
+    name: Name,
+    queries: Annotated[
+        str, typer.Option(metavar="FILE", help="Queries, with ids for --qrels or labels for --label.")
+    ],
+    qrels: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Judgments, in BEIR's or TREC's layout.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COL", help="A hit is relevant if it has the query's label.")
+    ] = None,
+    column: QueryColumn = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page with charts and examples.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score every mode on the same queries.
+
+    Example: gistbit compare shop --queries queries.jsonl --qrels qrels.tsv --report shop.html
+    """
+    from gistbit import evaluation  # slow to import, and no other command needs it
+
+    if (qrels is None) == (label is None):
+        raise InputError("Say what is relevant, with either --qrels FILE or --label COL.")
+    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
+        raise InputError(f"The report must be an .html file in a folder that exists, not {report}.")
+    index = open_index(name, cluster)
+    judge = evaluation.read_qrels(qrels) if qrels else evaluation.ByLabel(index.client, name, label or "")
+    comparison = evaluation.compare(
+        index, list(read_questions(queries, column, label, index.meta.text)), judge
+    )
+    (_print_json if as_json else _print_table)(comparison)
+    if report:
+        from gistbit.evaluation.report import render
+
+        report.write_text(render(comparison, name, index.meta.text), encoding="utf-8", errors="replace")
+        notices.info("Wrote %s.", report)
+
+
+def _print_json(comparison: "Comparison") -> None:
+    for mode, run in comparison.runs.items():
+        beats = {metric: comparison.beats[metric][mode] for metric in comparison.metrics}
+        queries = len(comparison.questions)
+        print_json(
+            {
+                "mode": mode,
+                "metrics": run.means,
+                "latency_ms": run.latency,
+                "beats": beats,
+                "queries": queries,
+            }
+        )
+
+
+def _print_table(comparison: "Comparison") -> None:
+    runs = comparison.runs
+    rows = table("", *(f"{mode} ({letter})" for mode, letter in comparison.letters.items()))
+    for metric in comparison.metrics:
+        means = {mode: run.means[metric] for mode, run in runs.items()}
+        cells = (
+            Text(
+                f"{mean:.3f} {comparison.marks(mode, metric)}", "bold" if mean == max(means.values()) else ""
+            )
+            for mode, mean in means.items()
+        )
+        rows.add_row(metric, *cells)
+    for percentile in ("p50", "p95"):
+        rows.add_row(f"{percentile} ms", *(f"{run.latency[percentile]:.1f}" for run in runs.values()))
+    screen = console()
+    screen.print(rows)
+    screen.print(
+        f"{len(comparison.questions):,} queries. A letter marks a mode that is significantly worse.",
+        style="dim",
+    )

@@ -1,0 +1,68 @@
+"""gistbit explain"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from gistbit.cli import options
+from gistbit.cli.options import AsJson, Cluster, QueryColumn, QueryFile, QueryText, open_index, with_cluster
+from gistbit.cli.terminal import console, print_json, printable, table
+from gistbit.ingest.queries import read_questions
+from gistbit.kb.builtin import builtin_enricher
+from gistbit.kb.enrich import Term
+
+_BATCH = 1_000
+_SHOWN = 4
+
+
+@with_cluster
+def explain(
+    cluster: Cluster,
+    text: QueryText = None,
+    queries: QueryFile = None,
+    column: QueryColumn = None,
+    index: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Use what this index learned from its corpus.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the terms of a text, with their concepts and related terms.
+
+    Example: gistbit explain "apple and pear"
+    """
+    options.check_one_input(text, queries)
+    texts: Iterator[str] = iter([text or ""])
+    if queries:
+        texts = (question.text for question in read_questions(queries, column))
+    enricher = open_index(index, cluster).model.enricher if index else builtin_enricher()
+    while batch := list(islice(texts, _BATCH)):
+        for one, terms in zip(batch, enricher.explain(batch), strict=True):
+            (_print_json if as_json else _print_table)(one, terms)
+
+
+def _print_json(text: str, terms: list[Term]) -> None:
+    lines = [
+        {
+            "term": term.name,
+            "concepts": [{"name": name, "p": round(p, 4)} for name, p in term.concepts.items()],
+            "related": [{"name": name, "score": round(score, 4)} for name, score in term.related.items()],
+        }
+        for term in terms
+    ]
+    print_json({"text": text, "terms": lines})
+
+
+def _print_table(text: str, terms: list[Term]) -> None:
+    rows = table("term", "concepts", "related")
+    for term in terms:
+        cells = (
+            ", ".join(f"{name} {weight:.2f}" for name, weight in islice(part.items(), _SHOWN))
+            for part in (term.concepts, term.related)
+        )
+        rows.add_row(printable(term.name), *map(printable, cells))
+    screen = console()
+    screen.print(printable(text), style="bold")
+    screen.print(rows if terms else "No known term.")
+    screen.print()

@@ -1,0 +1,64 @@
+"""Print a page of hits."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from rich.text import Text
+
+from gistbit.cli.terminal import console, print_json, printable, table
+from gistbit.search_templates.hits import Hit, Results
+from gistbit.search_templates.reasons import HIGHLIGHT
+from gistbit.store.schema import Json, text_of
+
+SHOWN_CHARACTERS = 300
+
+
+def show(results: Results, fields: Sequence[str], as_json: bool, heading: bool) -> None:
+    if as_json:
+        counts = {"total": results.total, "facets": results.facets} if results.facets else {}
+        print_json({"query": results.query, "hits": [_as_json(hit) for hit in results], **counts})
+        return
+    screen = console()
+    if heading:
+        screen.print(printable(results.query[:SHOWN_CHARACTERS]), style="bold")
+    rows = table("id", "score", "distance", "text", right=("score", "distance"))
+    for hit in results:
+        text = styled(hit, fields)
+        if hit.reasons:
+            text.append(f"\n  {printable(str(hit.reasons))}", "dim")
+        rows.add_row(
+            printable(hit.id), f"{hit.score:.3f}", "" if hit.distance is None else str(hit.distance), text
+        )
+    screen.print(rows if results else "No hits.")
+    if results.facets:
+        screen.print(f"\n{results.total:,} documents match.")
+    for field, values in results.facets.items():
+        screen.print(
+            printable(f"{field}: " + ", ".join(f"{value} ({count:,})" for value, count in values.items()))
+        )
+    if heading:
+        screen.print()
+
+
+def styled(hit: Hit, fields: Sequence[str]) -> Text:
+    """The hit's text, with the query's words in bold."""
+    text = Text(printable(" | ".join(filter(None, (text_of(hit.source, [field]) for field in fields)))))
+    for fragment in (fragment for fragments in hit.highlights.values() for fragment in fragments):
+        parts = [printable(html.unescape(part)) for part in HIGHLIGHT.split(fragment.strip())]
+        start = text.plain.find("".join(parts))
+        for number, part in enumerate(parts if start >= 0 else ()):
+            if number % 2:
+                text.stylize("bold", start, start + len(part))
+            start += len(part)
+    text.truncate(SHOWN_CHARACTERS, overflow="ellipsis")
+    return text
+
+
+def _as_json(hit: Hit) -> Json:
+    line = {"id": hit.id, "score": hit.score, "distance": hit.distance, "source": hit.source}
+    if hit.highlights:
+        line["highlights"] = hit.highlights
+    if hit.reasons:
+        line["reasons"] = {**asdict(hit.reasons), "text": str(hit.reasons)}
+    return line

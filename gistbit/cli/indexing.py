@@ -1,0 +1,107 @@
+"""gistbit index"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gistbit.cli.options import Cluster, Name, open_index, with_cluster
+from gistbit.errors import InputError
+from gistbit.index import Index
+from gistbit.ingest import readers
+from gistbit.ingest.columns import Source
+from gistbit.ingest.readers import Format, ReadOptions
+from gistbit.progress import notices
+from gistbit.settings import DEFAULT_BITS, DEFAULT_TEACHER, FitOptions
+from gistbit.store.catalog import Meta
+from gistbit.store.schema import Json
+
+
+@with_cluster
+def index(
+    cluster: Cluster,
+    name: Name,
+    files: Annotated[
+        list[str], typer.Argument(help="CSV, TSV, JSON Lines, JSON or text, maybe gzipped; - for stdin.")
+    ],
+    text: Annotated[
+        list[str] | None, typer.Option(metavar="COL", help="A column to search. May be repeated.")
+    ] = None,
+    id: Annotated[str | None, typer.Option(metavar="COL", help="The column of ids.")] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COL", help="A column of classes to learn from.")
+    ] = None,
+    swap: Annotated[bool, typer.Option("--replace", help="Fit anew and swap, instead of adding.")] = False,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="MODEL|none", help=f"Default: {DEFAULT_TEACHER}.")
+    ] = None,
+    bits: Annotated[int | None, typer.Option(help=f"The size of a code. Default: {DEFAULT_BITS}.")] = None,
+    seed: Annotated[int, typer.Option(help="For the fit.")] = 0,
+    shards: Annotated[int, typer.Option(help="Primary shards.")] = 1,
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="JSON that maps some fields your way.")
+    ] = None,
+    format: Annotated[Format | None, typer.Option(help="Default: from the name and the content.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Default: detected.")] = None,
+    header: Annotated[
+        bool | None, typer.Option(help="Whether a table has a header. Default: detected.")
+    ] = None,
+) -> None:
+    """Fit a model to the files and load them. If the index exists, add to it.
+
+    Example: gistbit index news headlines.csv --text title
+    """
+    fit = FitOptions(DEFAULT_BITS if bits is None else bits, teacher or DEFAULT_TEACHER, seed)
+    properties = _read_mapping(mapping) if mapping else None
+    for file in files:
+        readers.check_exists(file)
+    target = open_index(name, cluster)
+    adding = not swap and target.exists()
+    if adding:
+        _check_agreement(target.meta, text, fit.teacher if teacher else target.meta.teacher, bits)
+        if label or mapping or seed or shards != 1:
+            notices.info(
+                "Adding to %r: --label, --mapping, --seed and --shards take effect only with --replace.", name
+            )
+        text, label = target.meta.text, None
+    options = ReadOptions(
+        format, encoding, header, [column for column in (*(text or ()), id, label) if column]
+    )
+    sources = [Source(readers.display_name(file), readers.read(file, options)) for file in files]
+    if adding:
+        target.add(*sources, id=id)
+        return
+    Index.create(
+        name,
+        *sources,
+        text=text or (),
+        id=id,
+        label=label,
+        client=target.client,
+        replace=swap,
+        teacher=fit.teacher,
+        bits=fit.bits,
+        seed=seed,
+        shards=shards,
+        mapping=properties,
+    )
+
+
+def _read_mapping(path: Path) -> Json:
+    try:
+        mapping: Json = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from error
+    return mapping
+
+
+def _check_agreement(meta: Meta, text: list[str] | None, teacher: str | None, bits: int | None) -> None:
+    choices = (
+        ("--text", " and ".join(sorted(meta.text)), " and ".join(sorted(set(text or meta.text)))),
+        ("--teacher", meta.teacher or "none", teacher or "none"),
+        ("--bits", meta.bits, bits or meta.bits),
+    )
+    for option, stored, asked in choices:
+        if asked != stored:
+            raise InputError(f"{meta.name!r} was made with {option} {stored}. To change that, add --replace.")

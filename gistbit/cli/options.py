@@ -1,0 +1,74 @@
+"""The arguments and options that several commands share."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import typer
+from opensearchpy import OpenSearch
+
+from gistbit.errors import InputError
+from gistbit.index import Index
+from gistbit.store import schema
+from gistbit.store.connect import connect
+
+Name = Annotated[str, typer.Argument(help="The index.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+QueryText = Annotated[str | None, typer.Argument(metavar="[TEXT]", show_default=False)]
+QueryFile = Annotated[
+    str | None, typer.Option("--queries", metavar="FILE", help="A file of texts; - for stdin.")
+]
+QueryColumn = Annotated[
+    str | None, typer.Option("--text", metavar="COL", help="The column of --queries to read.")
+]
+
+Cluster: TypeAlias = Callable[[], OpenSearch]
+"""Connects when called, so that a command can check its input before a node is installed or started."""
+
+_CLUSTER_OPTIONS = {
+    "url": (str, "The cluster [GISTBIT_URL]. Default: the local node."),
+    "user": (str, "A user for basic auth [GISTBIT_USER]."),
+    "password": (str, "Its password. Safer in GISTBIT_PASSWORD."),
+    "api_key": (str, "An API key. Safer in GISTBIT_API_KEY."),
+    "ca_file": (Path, "A certificate authority to trust [GISTBIT_CA_FILE]."),
+    "aws_region": (str, "Sign requests with SigV4 [GISTBIT_AWS_REGION]."),
+}
+
+
+def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
+    """Show a command's `cluster` parameter to typer as the options that choose a cluster."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        chosen = {name: arguments.pop(name) for name in _CLUSTER_OPTIONS}
+        command(cluster=partial(connect, **chosen), **arguments)
+
+    own = [
+        parameter
+        for parameter in inspect.signature(command).parameters.values()
+        if parameter.name != "cluster"
+    ]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, typer.Option(help=help)],
+        )
+        for name, (kind, help) in _CLUSTER_OPTIONS.items()
+    ]
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return run
+
+
+def open_index(name: str, cluster: Cluster) -> Index:
+    return Index(schema.check_name(name), cluster())
+
+
+def check_one_input(text: str | None, queries: str | None) -> None:
+    if (text is None) == (queries is None):
+        raise InputError("Give either a text or --queries FILE.")
+    if text is not None and not text.strip():
+        raise InputError("The text is empty.")

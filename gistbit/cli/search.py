@@ -1,0 +1,116 @@
+"""gistbit search, gistbit similar"""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+from gistbit.cli import hits, options
+from gistbit.cli.options import (
+    AsJson,
+    Cluster,
+    Name,
+    QueryColumn,
+    QueryFile,
+    QueryText,
+    open_index,
+    with_cluster,
+)
+from gistbit.index import Index
+from gistbit.ingest.queries import read_questions
+from gistbit.search_templates.templates import Mode
+
+ModeOption = Annotated[Mode, typer.Option("--mode", help="How to rank.")]
+PageSize = Annotated[int, typer.Option("-k", help="How many hits.")]
+Offset = Annotated[int, typer.Option("--offset", help="How many hits to skip.")]
+Filters = Annotated[
+    list[str] | None,
+    typer.Option("--filter", help="FIELD=VALUE, or with !=, >, >=, <, <=. May be repeated; all must hold."),
+]
+Facets = Annotated[
+    list[str] | None,
+    typer.Option("--facet", metavar="FIELD", help="Count a field's values over the matching set."),
+]
+Highlight = Annotated[bool, typer.Option("--highlight", help="Add highlights to --json.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Say why each hit matched.")]
+
+
+@with_cluster
+def search(
+    cluster: Cluster,
+    name: Name,
+    text: QueryText = None,
+    queries: QueryFile = None,
+    column: QueryColumn = None,
+    mode: ModeOption = Mode.HYBRID,
+    k: PageSize = 10,
+    offset: Offset = 0,
+    filters: Filters = None,
+    facets: Facets = None,
+    highlight: Highlight = False,
+    explain: Explain = False,
+    show_query: Annotated[
+        bool, typer.Option("--show-query", help="Print the request instead of sending it.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find texts by meaning and by their words.
+
+    Example: gistbit search news "upcoming apple products" --filter 'year>=2020' --explain
+    """
+    options.check_one_input(text, queries)
+    index = open_index(name, cluster)
+    texts: Iterable[str] = [text or ""]
+    if queries:
+        texts = (question.text for question in read_questions(queries, column, likely=index.meta.text))
+    how = _how(mode, k, offset, filters, facets, highlight or not (as_json or show_query), explain)
+    if show_query:
+        for query in texts:
+            _print_request(index, index.request(query, **how), as_json)
+        return
+    for results in index.search_many(texts, **how):
+        hits.show(results, index.meta.text, as_json, heading=bool(queries))
+
+
+@with_cluster
+def similar(
+    cluster: Cluster,
+    name: Name,
+    id: Annotated[str, typer.Argument(help="A document's id.")],
+    mode: ModeOption = Mode.HYBRID,
+    k: PageSize = 10,
+    offset: Offset = 0,
+    filters: Filters = None,
+    facets: Facets = None,
+    highlight: Highlight = False,
+    explain: Explain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the texts that are most like a stored one.
+
+    Example: gistbit similar news 42 --mode hash
+    """
+    index = open_index(name, cluster)
+    results = index.similar(id, **_how(mode, k, offset, filters, facets, highlight or not as_json, explain))
+    hits.show(results, index.meta.text, as_json, heading=True)
+
+
+def _how(
+    mode: Mode,
+    k: int,
+    offset: int,
+    filters: list[str] | None,
+    facets: list[str] | None,
+    highlight: bool,
+    explain: bool,
+) -> dict[str, Any]:
+    page = {"mode": mode, "k": k, "offset": offset, "filters": filters or (), "facets": facets or ()}
+    return page | {"highlight": highlight, "explain": explain}
+
+
+def _print_request(index: Index, body: dict[str, Any], as_json: bool) -> None:
+    """As Dashboards' Dev Tools take it, or with --json the body alone."""
+    if not as_json:
+        print(f"POST /{index.name}/_search/template")
+    print(json.dumps(body))

@@ -1,0 +1,75 @@
+"""Results go to stdout; progress and notices go to stderr."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from gistbit import progress
+
+_PIPE_WIDTH = 200
+
+
+def printable(text: str) -> str:
+    """One line, without the control characters through which a document could drive the terminal."""
+    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff]+", " ", text)
+
+
+def console(stderr: bool = False) -> Console:
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def table(*headers: str, right: tuple[str, ...] = ()) -> Table:
+    columns = (
+        Column(header, justify="right" if header in right else "left", overflow="fold") for header in headers
+    )
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+@contextmanager
+def progress_bar(description: str, total: int | None) -> Iterator[progress.Advance]:
+    """A live bar on a terminal. In a log, a line when the step starts."""
+    if not sys.stderr.isatty():
+        print(f"{printable(description)}...", file=sys.stderr)
+        yield lambda _: None
+        return
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[done]}"),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(description), total=total, done="")
+
+        def advance(amount: int) -> None:
+            done = int(bar.tasks[0].completed) + amount
+            bar.update(task, completed=done, done=f"{done:,}" + (f" of {total:,}" if total else ""))
+
+        yield advance
+
+
+@contextmanager
+def showing_notices() -> Iterator[None]:
+    handler, level = logging.StreamHandler(), progress.notices.level
+    progress.notices.addHandler(handler)
+    progress.notices.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        progress.notices.removeHandler(handler)
+        progress.notices.setLevel(level)

@@ -1,0 +1,113 @@
+"""Run every mode on the same queries, and score them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gistbit import progress
+from gistbit.errors import InputError
+from gistbit.evaluation import metrics, significance
+from gistbit.evaluation.qrels import ByLabel, ByQrels
+from gistbit.ingest.queries import Question
+from gistbit.search_templates.hits import Hit, Results
+from gistbit.search_templates.templates import Mode
+
+TIMED_QUERIES = 200
+KEPT_HITS = 3
+
+
+class Searchable(Protocol):
+    def search(self, text: str, k: int, mode: str) -> Results: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    """One mode's results, with an item for each query."""
+
+    scores: dict[str, NDArray[np.float64]]
+    first_hits: list[list[tuple[Hit, int]]]  # with their gains
+    milliseconds: list[float]
+
+    @property
+    def means(self) -> dict[str, float]:
+        return {metric: float(values.mean()) for metric, values in self.scores.items()}
+
+    @property
+    def latency(self) -> dict[str, float]:
+        return {f"p{percent}": float(np.percentile(self.milliseconds, percent)) for percent in (50, 95)}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    questions: list[Question]
+    runs: dict[str, Run]
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(next(iter(self.runs.values())).scores)
+
+    @cached_property
+    def beats(self) -> dict[str, dict[str, list[str]]]:
+        """By metric and mode, the modes that are significantly worse."""
+        return {
+            metric: significance.beats({mode: run.scores[metric] for mode, run in self.runs.items()})
+            for metric in self.metrics
+        }
+
+    @property
+    def letters(self) -> dict[str, str]:
+        return dict(zip(self.runs, "abcdefgh", strict=False))
+
+    def marks(self, mode: str, metric: str) -> str:
+        return "".join(self.letters[other] for other in self.beats[metric][mode])
+
+
+def compare(index: Searchable, questions: Sequence[Question], judge: ByQrels | ByLabel) -> Comparison:
+    """Queries with no relevant document are left out, as no mode could score on them."""
+    judged = [question for question in questions if judge.relevant(question)]
+    if not judged:
+        raise InputError(
+            "No query has a relevant document: check that the ids, or the labels, are the same on both sides."
+        )
+    if left_out := len(questions) - len(judged):
+        progress.notices.warning("%s queries have no relevant document, and are left out.", f"{left_out:,}")
+    with progress.step("Searching in every mode", len(judged) * len(Mode)) as advance:
+        runs = {str(mode): _run(index, mode, judged, judge, advance) for mode in Mode}
+    if not any(run.scores[f"recall@{metrics.DEPTH}"].any() for run in runs.values()):
+        progress.notices.warning(
+            "No mode found any relevant document. Was the index made with the right --id?"
+        )
+    _time(index, judged[:TIMED_QUERIES], runs)
+    return Comparison(judged, runs)
+
+
+def _run(
+    index: Searchable,
+    mode: Mode,
+    questions: list[Question],
+    judge: ByQrels | ByLabel,
+    advance: progress.Advance,
+) -> Run:
+    gains, first_hits = [], []
+    for question in questions:
+        hits = index.search(question.text, metrics.DEPTH, mode).hits
+        gains.append([judge.gain(question, hit) for hit in hits])
+        first_hits.append(list(zip(hits[:KEPT_HITS], gains[-1], strict=False)))
+        advance(1)
+    return Run(metrics.score(gains, list(map(judge.relevant, questions))), first_hits, [])
+
+
+def _time(index: Searchable, questions: list[Question], runs: dict[str, Run]) -> None:
+    """A page of ten, encoding included, on a cluster that is warm by now. The modes take turns."""
+    with progress.step("Timing", len(questions)) as advance:
+        for question in questions:
+            for mode, run in runs.items():
+                start = time.perf_counter()
+                index.search(question.text, metrics.TOP, mode)
+                run.milliseconds.append(1_000 * (time.perf_counter() - start))
+            advance(1)

@@ -1,0 +1,79 @@
+"""A comparison as one HTML page that needs nothing else."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from gistbit.evaluation.compare import Comparison
+from gistbit.evaluation.significance import ALPHA
+from gistbit.store.schema import text_of
+
+METRIC = "ndcg@10"
+EXAMPLES = 5
+_COLOURS = ("#8a8f98", "#e69f00", "#56b4e9", "#0072b2")  # told apart with any colour vision
+
+
+@dataclass(frozen=True)
+class Example:
+    query: int
+    rival: str
+    margin: float
+
+
+def extremes(comparison: Comparison, mode: str) -> tuple[list[Example], list[Example]]:
+    """The queries where a mode is furthest above, and furthest below, the best of the others."""
+    rivals = [other for other in comparison.runs if other != mode]
+    scores = np.array([comparison.runs[rival].scores[METRIC] for rival in rivals])
+    margins = comparison.runs[mode].scores[METRIC] - scores.max(axis=0)
+    ranked = [
+        Example(query, rivals[scores[:, query].argmax()], margins[query]) for query in np.argsort(-margins)
+    ]
+    won, lost = ranked[:EXAMPLES], ranked[::-1][:EXAMPLES]
+    return [example for example in won if example.margin > 1e-9], [
+        example for example in lost if example.margin < -1e-9
+    ]
+
+
+def _bars(values: dict[str, dict[str, float]], width: float, label: str) -> str:
+    """A grouped bar chart, as a data URL."""
+    figure = Figure(figsize=(width, 3.2), layout="constrained")
+    axes = figure.subplots()
+    groups = list(next(iter(values.values())))
+    step = 0.8 / len(values)
+    for number, (mode, heights) in enumerate(values.items()):
+        places = np.arange(len(groups)) - 0.4 + step * (number + 0.5)
+        axes.bar(
+            places, list(heights.values()), step * 0.92, label=mode, color=_COLOURS[number % len(_COLOURS)]
+        )
+    axes.set_xticks(range(len(groups)), groups)
+    axes.set_ylabel(label)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(
+        loc="outside upper center", ncols=len(values), frameon=False, columnspacing=1, handlelength=1
+    )
+    image = io.BytesIO()
+    figure.savefig(image, format="svg")
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+def render(comparison: Comparison, name: str, text_fields: Sequence[str]) -> str:
+    runs = comparison.runs
+    pages = Environment(
+        loader=PackageLoader("gistbit.evaluation", "."), autoescape=True, undefined=StrictUndefined
+    )
+    return pages.get_template("report.html").render(
+        name=name,
+        comparison=comparison,
+        metric=METRIC,
+        alpha=ALPHA,
+        quality=_bars({mode: run.means for mode, run in runs.items()}, 8, "mean over queries"),
+        latency=_bars({mode: run.latency for mode, run in runs.items()}, 4, "milliseconds"),
+        extremes={mode: extremes(comparison, mode) for mode in runs},
+        text_of=partial(text_of, fields=text_fields),
+    )
