@@ -1,7 +1,9 @@
 """The encoder's input: a text's sub-word pieces, word stems, concepts and co-occurring terms, as counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -14,6 +16,7 @@ from gistbit.text.segment import Words
 from gistbit.text.vocabulary import MISSING, Vocabulary, hashes, stem_frequencies
 
 HASHED_PIECES = 4_096  # with no teacher's tokenizer, a rare word is hashed to one of this many pieces
+CACHED_WORDS = 100_000
 MIN_COUNT = 3
 MAX_STEMS = 16_000
 MAX_TERMS = 4_000  # of concepts, and again of co-occurring terms
@@ -64,8 +67,9 @@ class Features:
         return self.pieces + len(self.stems) + len(self.concepts) + len(self.related)
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_str(self.tokenizer_json)
+    def _pieces_of(self) -> Callable[[str], list[int]]:
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        return lru_cache(CACHED_WORDS)(lambda word: tokenizer.encode(word, add_special_tokens=False).ids)
 
     def counts(self, inputs: Inputs) -> sparse.csr_array:
         """A row for each text. A column that a text has twice is stored twice."""
@@ -89,9 +93,9 @@ class Features:
         return sparse.csr_array((weights[order], columns[order], starts), (words.texts, self.size))
 
     def _split_pieces(self, words: Words) -> Bags:
-        encoding = self._tokenizer.encode(words.distinct, is_pretokenized=True, add_special_tokens=False)
-        pieces = np.array(encoding.ids, np.int32)
-        lengths = np.bincount(np.array(encoding.word_ids, np.intp), minlength=len(words.distinct))
+        by_word = list(map(self._pieces_of, words.distinct))
+        pieces = np.fromiter(chain.from_iterable(by_word), np.int32)
+        lengths = np.fromiter(map(len, by_word), np.intp, len(by_word))
         repeats = lengths[words.ids]
         # Each word's run of pieces ends where the running totals, of distinct words and of all words, end.
         shifts = np.repeat(np.cumsum(lengths)[words.ids] - np.cumsum(repeats), repeats)

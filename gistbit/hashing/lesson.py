@@ -14,8 +14,8 @@ from gistbit.hashing.projections import centred, lsa, principal
 from gistbit.hashing.teacher import Teacher
 from gistbit.text.stem import STOP_WORDS
 
-# Beside the teacher's vectors, which weigh 1. More of these helps jargon (programming) and hurts news.
-STATIC_WEIGHT = 0.5
+# In the topic view, beside the teacher's 1. More of these helps jargon (programming) and hurts news.
+STATIC_WEIGHT = 0.8
 LSA_WEIGHT = 0.4
 LSA_DIMENSIONS = 64
 ROW_LENGTH = 4.0  # against the learning rate, this sets how far training moves a word
@@ -68,8 +68,8 @@ def from_teacher(
         unit(stems @ lsa(stems, LSA_DIMENSIONS, seed)), np.zeros((len(chosen), LSA_DIMENSIONS), np.float32)
     )
     static = _view(unit(counts @ table), table[chosen])
-    detail = np.hstack([_view(unit(teacher.encode(texts)), pieces[chosen]), STATIC_WEIGHT * static])
-    return Lesson(padded, table, detail, np.hstack([detail, LSA_WEIGHT * latent]))
+    detail = _view(unit(teacher.encode(texts)), pieces[chosen])
+    return Lesson(padded, table, detail, np.hstack([detail, STATIC_WEIGHT * static, LSA_WEIGHT * latent]))
 
 
 def from_corpus(counts: sparse.csr_array, features: Features, seed: int) -> Lesson:

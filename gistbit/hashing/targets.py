@@ -14,6 +14,7 @@ TOPIC_SHARE = 0.25  # of the bits. More helps to find the same subject, and hurt
 NEIGHBOURS = 20
 HOPS = 6
 SELF_WEIGHT = 0.25
+WHITENING = 0.5  # of the detail: at 0 its bits repeat the topic, at 1 they amplify noise
 
 
 @dataclass(frozen=True)
@@ -40,4 +41,6 @@ def averaged_over_neighbours(view: NDArray[np.float32]) -> NDArray[np.float32]:
 def make_targets(detail_view: NDArray[np.float32], topic_view: NDArray[np.float32], bits: int) -> Targets:
     topic_bits = int(bits * TOPIC_SHARE)
     topic = averaged_over_neighbours(unit(principal(topic_view, 256)))
-    return Targets(unit(principal(topic, topic_bits)), unit(principal(detail_view, bits - topic_bits)))
+    detail = principal(detail_view, bits - topic_bits)
+    detail /= np.maximum(detail.std(axis=0), 1e-3) ** WHITENING
+    return Targets(unit(principal(topic, topic_bits)), unit(detail))

@@ -19,7 +19,6 @@ from gistbit.hashing.targets import Targets
 BATCH = 256
 PRETRAINING_EPOCHS = 1
 EPOCHS = 10
-MIN_STEPS = 200
 RATE = 3e-3
 TABLE_RATE = 1e-2
 PRETRAINING_TABLE_RATE = 1e-3
@@ -165,7 +164,7 @@ def train(
     """`table` is the first layer's starting point. `labels` number the classes from 0, or are UNLABELLED."""
     examples = _Examples(counts, np.random.default_rng(seed))
     topic_bits = targets.topic.shape[1]
-    steps = max(EPOCHS * counts.shape[0] // BATCH, MIN_STEPS)
+    steps = EPOCHS * -(-counts.shape[0] // BATCH)
     with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
         torch.manual_seed(seed)
         bits = topic_bits + targets.detail.shape[1]

@@ -31,7 +31,8 @@ def add(client: OpenSearch, entry: Entry, model: Model, sources: Sequence[Source
             loaded = bulk.load(client, entry, model, spool)
         except ClusterError as error:
             raise ClusterError(f"{error} The others were stored.") from error
-        client.indices.refresh(index=entry.name)
+        finally:
+            client.indices.refresh(index=entry.name)
         announce(entry.name, loaded, spool)
     return loaded
 

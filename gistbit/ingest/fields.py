@@ -18,11 +18,11 @@ RESERVED = frozenset(
     | {"_field_names", "_ignored", "_doc_count", "_nested_path", "_data_stream_timestamp"}
 )
 _ABSENT = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
-_NUMBER = re.compile(
-    r"[-+]?((0|[1-9]\d{0,17})(\.\d+)?|\.\d+)([eE][-+]\d{1,2})?", re.ASCII
-)  # not 007, which is a code
+# Not 007, which is a code.
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d+)?|\.\d+)([eE][-+]\d\d?)?", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
-_DATE_FORMAT = "strict_date_optional_time||uuuu-MM-dd HH:mm[:ss][.SSSSSSSSS][.SSSSSS][.SSS][XXX]"
+_FRACTIONS = "".join(f"[.{'S' * digits}]" for digits in range(9, 0, -1))
+_DATE_FORMAT = f"strict_date_optional_time||uuuu-MM-dd HH:mm[:ss]{_FRACTIONS}[XXX]"
 _KEYWORD = {"type": "keyword", "ignore_above": schema.MAX_KEYWORD}
 
 
@@ -48,7 +48,8 @@ def _kind(value: Any) -> Kind:
     if _NUMBER.fullmatch(text):
         if not text.lstrip("+-").isdigit():
             return Kind.FRACTION
-        return Kind.HUGE if len(text) > 15 else Kind.INTEGER
+        size = int(text).bit_length()
+        return Kind.INTEGER if size <= 53 else Kind.HUGE if size <= 63 else Kind.WORD
     if _DATE.fullmatch(text) and _is_real_date(text):
         return Kind.DATE
     return Kind.ABSENT if text.lower() in _ABSENT else Kind.WORD

@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from statistics import median
 from typing import IO
 
 import clevercsv
 
 from gistbit.errors import InputError
+from gistbit.progress import notices
 from gistbit.store.schema import Json
 
 MAX_CELL = 2**24  # characters
@@ -41,6 +43,8 @@ def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[
     head = list(islice(records, _SAMPLE_ROWS))
     if not head:
         return
+    if header is not False:
+        del head[: _title_rows([record for _, record in head], expected)]
     cells = [record for _, record in head]
     if _has_header(cells, expected) if header is None else header:
         names = _names(head.pop(0)[1])
@@ -49,11 +53,15 @@ def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[
     unnamed = [
         name for number, name in enumerate(names, 1) if name == str(number) and not cells[0][number - 1]
     ]
+    # Nobody quotes the commas in a list of titles.
+    one_column = len(names) == 1 and (names[0] in expected or median(map(len, cells)) == 1)
     for line, record in chain(head, records):
-        if len(record) > len(names) and any(map(str.strip, record[len(names) :])):
+        if one_column:
+            record = [delimiter.join(record)]
+        elif len(record) > len(names) and any(map(str.strip, record[len(names) :])):
             raise InputError(
                 f"line {line} has {len(record)} cells, and the first row has {len(names)}. "
-                f"Quote cells that hold {delimiter!r}, and remove any title above the header."
+                f"Quote cells that hold {delimiter!r}."
             )
         row = dict(zip(names, record, strict=False))
         for name in unnamed:  # a separator at the end of each line makes no column
@@ -84,6 +92,19 @@ def _quoting_holds(file: IO[str]) -> bool:
         return False
     finally:
         file.seek(0)
+
+
+def _title_rows(head: list[list[str]], expected: Sequence[str]) -> int:
+    """How many rows of one cell stand above the header of a wider table."""
+    widths = [sum(bool(cell.strip()) for cell in record) for record in head]
+    if median(widths) < 2 or head[0][0].strip() in expected or widths[0] > 1:
+        return 0
+    count = next(number for number, width in enumerate(widths) if width > 1)
+    nameless_first_column = len(head[0]) == 2 and not head[0][0]
+    if nameless_first_column or not _has_header(head[count:], expected):
+        return 0
+    notices.info("Skipping the title above the header, %r.", "".join(head[0])[:60])
+    return count
 
 
 def _has_header(head: list[list[str]], expected: Sequence[str]) -> bool:

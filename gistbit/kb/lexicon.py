@@ -47,17 +47,18 @@ class Lexicon:
 
     def match(self, words: Words) -> Mentions:
         """Where terms overlap, the longer wins, and then the earlier."""
-        found = np.full(len(words.ids), MISSING, np.int32)
-        taken = np.zeros(len(words.ids), bool)
-        singles, *phrases = map(self.spellings.find, _phrase_keys(words))
-        for length, terms in reversed(list(enumerate(phrases, 2))):
-            for start in np.flatnonzero(terms != MISSING).tolist():  # phrases are few
+        keys = _phrase_keys(words)
+        terms = self.spellings.find(np.concatenate(keys))
+        offsets = np.cumsum([0, *map(len, keys)]).tolist()
+        found, taken = terms[: len(words.ids)], np.zeros(len(words.ids), bool)
+        for length in range(MAX_WORDS, 1, -1):
+            phrases = terms[offsets[length - 1] : offsets[length]]
+            for start in (phrases != MISSING).nonzero()[0].tolist():  # phrases are few
                 last = start + length - 1
                 # What is taken is at least as long as this phrase, so it would cover one of its ends.
                 if words.rows[start] == words.rows[last] and not (taken[start] or taken[last]):
-                    found[start] = terms[start]
+                    found[start], found[start + 1 : last + 1] = phrases[start], MISSING
                     taken[start : last + 1] = True
-        found = np.where(taken, found, singles)
         places = np.flatnonzero(found != MISSING)
         _, first = np.unique(words.rows[places] * len(self.names) + found[places], return_index=True)
         places = places[np.sort(first)]

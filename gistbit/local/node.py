@@ -122,7 +122,8 @@ def _wait_until_ready(record: _Record) -> None:
         time.sleep(0.2)
         # While the start script hands over to Java, the command line is blank for an instant: look twice.
         if not (record.process() or record.process()):
-            last = console.read_text(errors="replace").strip().rpartition("\n")[2]
+            lines = console.read_text(errors="replace").splitlines()
+            last = " ".join([line for line in lines if line[:1].strip()][-4:])[-500:]  # without stack frames
             raise ClusterError(f"The local OpenSearch did not start: {last} (see {console})")
         if time.monotonic() > deadline:
             raise ClusterError(

@@ -15,7 +15,7 @@ from gistbit.text.normalize import mend
 
 MAX_QUERY = 10_000  # characters
 MAX_DEPTH = 10_000  # OpenSearch's limit on from + size
-WEIGHT = 0.45  # of the code in `hybrid`: more suits entities and questions, less suits product names
+WEIGHT = 0.33  # of the code in `hybrid`: more suits entities and questions, less suits product names
 K1 = 1.2
 
 
@@ -76,7 +76,7 @@ def parameters(query: Query, options: Options, entry: Entry, model: Model, legac
     }
     if options.mode == Mode.HYBRID:
         perfect_match = max(query.idf_sum, 1) / (1 if legacy_bm25 else K1 + 1)
-        params |= {"weight": WEIGHT, "word_boost": round((1 - WEIGHT) / perfect_match, 6)}
+        params |= {"weight": WEIGHT, "word_scale": round(1 / perfect_match, 6)}
     conditions: Json = {}
     if options.filters:
         conditions["filter"] = filters.clauses(options.filters, entry.fields)

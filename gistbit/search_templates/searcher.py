@@ -1,13 +1,14 @@
 """Call the templates on one index, and follow it when it is replaced."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from opensearchpy import OpenSearch, TransportError
+from opensearchpy import OpenSearch, TransportError, exceptions
 
-from gistbit.errors import ClusterError, InputError, NotFoundError
+from gistbit.errors import ClusterError, GistbitError, InputError, NotFoundError
 from gistbit.model.model import Model
 from gistbit.search_templates import hits, probe, templates
 from gistbit.search_templates.hits import Results
@@ -19,6 +20,7 @@ from gistbit.store.failures import reason
 from gistbit.store.schema import Json
 
 _BATCH = 256
+_PAUSES = (0.02, 0.1)  # seconds before each new try
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,20 @@ class Searcher:
         return {"id": Mode(options.mode).template, "params": params}
 
     def _search_or_catch_up(self, opened: Opened, query: Query, options: Options) -> Results:
-        """A missing script means a new model, or a restore without scripts. An unknown field may be new."""
-        try:
-            return self._search(opened, query, options)
-        except (InputError, TransportError) as error:
-            if isinstance(error, TransportError) and "_not_found_exception" not in str(error.info):
+        """A search that meets a swap fails in many ways, and an unknown field may be new: look again."""
+        for pause in _PAUSES:
+            try:
+                return self._search(opened, query, options)
+            except exceptions.ConnectionError:
                 raise
-            current = self.reopen()
-            if isinstance(error, TransportError) and current.model is opened.model:
-                templates.install(self.client, current.entry.meta.model)
-        return self._search(current, read_queries([query.text], current.model)[0], options)
+            except (GistbitError, TransportError) as error:
+                time.sleep(pause)
+                last, opened = opened, self.reopen()
+                if opened.model is not last.model:
+                    (query,) = read_queries([query.text], opened.model)
+                elif "resource_not_found_exception" in repr(error.args):  # as after a restore with no scripts
+                    templates.install(self.client, opened.entry.meta.model)
+        return self._search(opened, query, options)
 
     def _search(self, opened: Opened, query: Query, options: Options) -> Results:
         if not query.text.strip():

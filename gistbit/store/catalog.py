@@ -95,9 +95,13 @@ def create_build(client: OpenSearch, build: str, meta: Meta, properties: Json, s
         "analysis": schema.analysis(len(meta.text)),
     }
     properties = {**properties, schema.OBJECT: schema.own_mapping(meta.model)}
+    fields = dict(schema.flatten(properties))
+    # A cell's codes lie together and are scored in half the time. OpenSearch 2 sorts no nested fields.
+    if all(field.get("type") != "nested" for field in fields.values()):
+        settings["sort.field"] = schema.CELL
     mappings = {"_meta": {schema.OBJECT: asdict(meta)}, "properties": properties}
     client.indices.create(index=build, body={"settings": settings, "mappings": mappings})
-    return Entry(build, build, meta, dict(schema.flatten(properties)))
+    return Entry(build, build, meta, fields)
 
 
 def publish(client: OpenSearch, build: Entry, old: Entry | None) -> None:

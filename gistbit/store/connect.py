@@ -53,7 +53,12 @@ def _parse(url: str) -> tuple[dict[str, Any], str, str]:
         port = parts.port or {"http": 80, "https": 443}[parts.scheme]
     except (ValueError, KeyError):
         parts = None
-    if parts is None or parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.path:
+    if (
+        parts is None
+        or parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or "@" in "".join(parts[2:])
+    ):
         raise InputError(
             "The URL must look like http://host:9200 or https://user:password@host (percent-encoded)."
         )

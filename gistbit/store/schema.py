@@ -16,7 +16,7 @@ CELL = f"{OBJECT}.cell"
 TEXT_HASH = f"{OBJECT}.text_hash"
 MAX_KEYWORD = 1_024  # characters; a longer value is stored, and cannot be filtered on
 MAX_NAME = 200
-_CLAUSES = 512  # half of what OpenSearch allows in a query; the rest is for filters
+_CLAUSES = 384  # OpenSearch allows 1,024, and a request may hold the query's words twice, and filters
 
 
 def check_name(name: str) -> str:
@@ -39,7 +39,7 @@ def cell_name(cell: int) -> str:
 
 def script_ids(model: str) -> dict[str, str]:
     """Named for the model and deleted with it, so that a client with an outdated model gets an error."""
-    return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity")}
+    return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity", "square")}
 
 
 def values_at(value: Any, path: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,12 +32,20 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
+    @cached_property
+    def _sieve(self) -> NDArray[np.bool_]:
+        """Which low bits some key ends in. It spares most absent keys a binary search."""
+        sieve = np.zeros(16 << len(self).bit_length(), bool)
+        sieve[self.keys & (len(sieve) - 1)] = True
+        return sieve
+
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The number of each key, or MISSING."""
-        if not len(self):
-            return np.full(len(keys), MISSING, np.int32)
-        places = np.minimum(self.keys.searchsorted(keys), len(self) - 1)
-        return np.where(self.keys[places] == keys, self.numbers[places], MISSING)
+        numbers = np.full(len(keys), MISSING, np.int32)
+        (likely,) = self._sieve[keys & (len(self._sieve) - 1)].nonzero()
+        places = np.minimum(self.keys.searchsorted(keys[likely]), len(self) - 1)
+        numbers[likely] = np.where(self.keys[places] == keys[likely], self.numbers[places], MISSING)
+        return numbers
 
 
 def stem_frequencies(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
