@@ -59,7 +59,7 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
             raise InputError(f"No row has any text in {columns.listing(chosen.text)}.")
         chosen = _settle_ids(spool)
         model = _fit(spool, plan.fit)
-        data = model_format.dumps(model)
+        data = model_format.dumps(model, chosen.text)
         fingerprint = model_format.fingerprint(data)
         meta = Meta(
             plan.name,

@@ -50,7 +50,7 @@ def _kind(value: Any) -> Kind:
             return Kind.FRACTION
         size = int(text).bit_length()
         return Kind.INTEGER if size <= 53 else Kind.HUGE if size <= 63 else Kind.WORD
-    if _DATE.fullmatch(text) and _is_real_date(text):
+    if _DATE.fullmatch(str(value)) and _is_real_date(text):
         return Kind.DATE
     return Kind.ABSENT if text.lower() in _ABSENT else Kind.WORD
 

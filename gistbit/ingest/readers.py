@@ -116,6 +116,8 @@ def _parse(file: IO[str], suffix: str, options: ReadOptions) -> Iterator[Json]:
     head = file.read(_BLOCK)
     file.seek(0)
     lines = io.StringIO(head, newline="").readlines()[: -1 if len(head) == _BLOCK else None]
+    if not head:
+        return iter(())
     match options.format or _guess_format(head, lines, suffix, options):
         case Format.JSONL:
             return _json_lines(file)

@@ -20,7 +20,8 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
 def delimiter(lines: list[str]) -> str:
-    dialect = clevercsv.Detector().detect("".join(lines[:_SAMPLE_ROWS]), delimiters=[",", ";", "\t", "|"])
+    sample = "".join(lines[:_SAMPLE_ROWS]).replace("\0", "")  # clevercsv refuses NUL
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ","
 
 
@@ -72,8 +73,14 @@ def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[
 
 def _records(file: IO[str], delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line that it starts on."""
+    separators = re.findall(re.escape(delimiter) + " ?", file.readline())
+    file.seek(0)
     reader = csv.reader(
-        file, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True
+        file,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=set(separators) == {f"{delimiter} "},  # typed by hand, as `id, title`
+        strict=True,
     )
     line = 1
     try:

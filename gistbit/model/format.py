@@ -5,7 +5,7 @@ adding a field of any part of the model changes the format, and needs a new VERS
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -23,8 +23,9 @@ def fingerprint(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def dumps(model: Model) -> bytes:
-    return save({"version": np.array(VERSION), **dict(_flatten(model, ""))})
+def dumps(model: Model, fitted_on: Sequence[str] = ()) -> bytes:
+    """The fields that it was fitted on are part of the fingerprint, so that a client notices a renamed one."""
+    return save({"version": np.array(VERSION), **dict(_flatten(model, ""))}, {"fields": "\n".join(fitted_on)})
 
 
 def loads(data: bytes) -> Model:

@@ -66,11 +66,13 @@ class Searcher:
         return results
 
     def text_of(self, id: str) -> str:
-        fields = self.reopen().entry.meta.text
+        opened = self.opened
         found = self.client.search(index=self.name, body={"query": {"ids": {"values": [id]}}})["hits"]["hits"]
         if not found:
             raise NotFoundError(f"{self.name!r} has no document with the id {id!r}.")
-        if not (text := schema.text_of(found[0]["_source"], fields)):
+        if found[0]["_index"] != opened.entry.build:
+            opened = self.reopen()
+        if not (text := schema.text_of(found[0]["_source"], opened.entry.meta.text)):
             raise InputError(f"Document {id!r} has no text to compare.")
         return text[:MAX_QUERY]
 

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 import opensearchpy
@@ -141,8 +142,9 @@ def remove(client: OpenSearch, builds: dict[str, str]) -> None:
     """Delete builds, and those of their models that no other index names."""
     for build in builds:
         client.indices.delete(index=build, ignore_unavailable=True)
-    for model in set(builds.values()) - {meta["model"] for meta in _builds(client, "*").values()}:
-        models.delete(client, model)
+    with suppress(opensearchpy.AuthorizationException):  # who may not see every index cannot know
+        for model in set(builds.values()) - {meta["model"] for meta in _builds(client, "*").values()}:
+            models.delete(client, model)
 
 
 def delete(client: OpenSearch, name: str) -> None:
