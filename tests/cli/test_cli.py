@@ -1,0 +1,178 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from gistbit.cli import app
+from tests.samples import TITLES, ids
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def test_the_demo_shows_four_modes_side_by_side(gistbit):
+    shown = gistbit("demo")
+    assert gistbit("delete", "gistbit-demo").code == shown.code == 0
+    assert "300 titles" in shown.out
+    assert len(re.findall(r"bm25 +hash +rerank +hybrid", shown.out)) == 4
+
+
+def test_from_a_file_to_a_search_to_nothing(gistbit, name, quick):
+    first = gistbit("index", name, TITLES, "--teacher", "none")
+    assert (first.code, first.out) == (0, "")
+    assert "Taking the text from column 'title'" in first.err
+    assert "0 new documents" in gistbit("index", name, TITLES, "--teacher", "none").err
+    (status,) = gistbit("status", name, "--json").lines
+    assert (status["name"], status["documents"], status["pending"]) == (name, 300, 0)
+    assert name in gistbit("status").out
+    assert "Sourdough bread" in gistbit("search", name, "sourdough", "-k", 1).out
+    for change in (["--text", "topic"], ["--bits", 64], ["--teacher", "other"]):
+        assert "--replace" in gistbit("index", name, TITLES, *change).error
+    assert gistbit("delete", name).code == 0
+    assert "no index named" in gistbit("search", name, "sourdough").error
+
+
+def test_search_prints_a_line_for_each_query_in_order(gistbit, news, tmp_path):
+    (tmp_path / "queries.txt").write_text("sick dog\ncheap flights\n")
+    lines = gistbit(
+        "search", news.name, "--queries", tmp_path / "queries.txt", "-k", 2, "--offset", 1, "--json"
+    ).lines
+    assert lines == [
+        {
+            "query": query,
+            "hits": [
+                {"id": h.id, "score": h.score, "distance": h.distance, "source": h.source}
+                for h in news.search(query, 3)[1:]
+            ],
+        }
+        for query in ("sick dog", "cheap flights")
+    ]
+
+
+def test_search_explains_filters_and_facets(gistbit, news):
+    shown = gistbit(
+        "search", news.name, "apple pie", "--explain", "--filter", "topic=food", "--facet", "topic"
+    ).out
+    assert re.search(r"shared words: apple, pie; shared concepts: .*; distance \d+ of 256 bits", shown)
+    assert re.search(r"(\d+) documents match.\ntopic: food \(\1\)", shown)
+
+
+def test_the_request_that_is_shown_gives_the_same_hits(gistbit, news):
+    line, body = gistbit(
+        "search", news.name, "sick dog", "--filter", "id<200", "--show-query"
+    ).out.splitlines()
+    response = news.client.transport.perform_request(*line.split(), body=json.loads(body))
+    assert [hit["_id"] for hit in response["hits"]["hits"]] == ids(
+        news.search("sick dog", filters=["id<200"])
+    )
+
+
+def test_similar(gistbit, news):
+    (line,) = gistbit("similar", news.name, "42", "--json").lines
+    assert [hit["id"] for hit in line["hits"]] == ids(news.similar("42"))
+
+
+def test_explain_needs_no_index_and_uses_one_when_named(gistbit, news):
+    (line,) = gistbit("explain", "apples and pears", "--json").lines
+    assert [(term["term"], term["concepts"][0]["name"]) for term in line["terms"]] == [
+        ("apple", "fruit"),
+        ("pear", "fruit"),
+    ]
+    assert re.search(r"apple +fruit 0\.\d\d", gistbit("explain", "apples", "--index", news.name).out)
+
+
+def test_compare_prints_each_mode_and_writes_a_report(gistbit, news, tmp_path):
+    (queries := tmp_path / "queries.csv").write_text("id,query,topic\nq1,sourdough,food\nq2,puppy,pets\n")
+    (qrels := tmp_path / "qrels.tsv").write_text(f"q1\t{news.search('sourdough')[0].id}\t1\n")
+    lines = gistbit("compare", news.name, "--queries", queries, "--qrels", qrels, "--json").lines
+    assert [line["mode"] for line in lines] == ["bm25", "hash", "rerank", "hybrid"]
+    assert lines[0]["metrics"]["ndcg@10"] == 1
+    shown = gistbit(
+        "compare", news.name, "--queries", queries, "--label", "topic", "--report", tmp_path / "a.html"
+    )
+    assert "precision@100" in shown.out
+    assert "puppy" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+def test_a_document_cannot_drive_the_terminal(gistbit, create):
+    index = create(
+        [{"id": "\x1b[2J", "text": "[red]apple[/red] \x1b]0;title\x07 :smile:", "kind": "\x9b2J"}],
+        text="text",
+    )
+    shown = gistbit("search", index.name, "apple", "--explain", "--facet", "kind").out
+    assert "[red]apple[/red] ]0;title :smile:" in shown
+    assert not set(shown) & set("\x1b\x07\x9b")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["index", "a", "absent.csv"], "There is no file absent.csv"),
+        (
+            ["index", "a", TITLES, "--text", "body"],
+            "no row has a column 'body'. The columns are 'id', 'title', 'topic'",
+        ),
+        (["index", "Bad Name", TITLES], "cannot name an index"),
+        (["index", "a", TITLES, "--encoding", "klingon"], "unknown encoding: klingon"),
+        (["index", "a", TITLES, "--mapping", TITLES], "not valid JSON"),
+        (["search", "test-news"], "either a text or --queries"),
+        (["search", "test-news", " "], "empty"),
+        (["search", "test-news", "--queries", "absent.txt"], "There is no file"),
+        (["compare", "test-news", "--queries", TITLES], "--qrels FILE or --label"),
+        (["compare", "test-news", "--queries", TITLES, "--label", "class"], "no row has a column 'class'"),
+        (["delete", "absent"], "no index named 'absent'"),
+    ],
+)
+def test_bad_input_gets_one_line(gistbit, news, arguments, message):
+    assert message in gistbit(*arguments).error
+
+
+def test_a_search_imports_nothing_that_only_a_fit_needs(news, url):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "gistbit",
+        "search",
+        news.name,
+        "dog",
+        "--explain",
+        "--url",
+        url,
+    ]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    packages = set(re.findall(r"\| +(\w+)", imports))
+    assert "numpy" in packages
+    assert not packages & {"torch", "nltk", "sklearn", "networkx", "transformers", "matplotlib"}
+
+
+def commands(group, prefix=""):
+    for name, command in group.commands.items():
+        yield from (
+            commands(command, f"{name} ") if hasattr(command, "commands") else [(prefix + name, command)]
+        )
+
+
+@pytest.mark.parametrize(("command_name", "command"), list(commands(typer.main.get_command(app))))
+def test_every_command_has_an_example_and_is_documented(command_name, command):
+    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
+    assert "Example: " in command.help
+    assert f"gistbit {command_name}" in manual
+    assert [
+        option
+        for parameter in command.params
+        for option in parameter.opts
+        if option[0] == "-" and option not in manual
+    ] == []
+
+
+def test_the_python_page_runs(url, quick, monkeypatch, capsys):
+    monkeypatch.setenv("GISTBIT_URL", url)
+    exec(
+        re.search(r"```python\n(.*?)```", (DOCS / "python.md").read_text(encoding="utf-8"), re.DOTALL)[1], {}
+    )
+    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == {"2", "3"}

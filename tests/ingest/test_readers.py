@@ -1,0 +1,174 @@
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gistbit.errors import InputError
+from gistbit.ingest.queries import Question, read_questions
+from gistbit.ingest.readers import Format, ReadOptions, read
+
+ROWS = [
+    {"id": "007", "title": 'Crème brûlée, "the best" in town'},
+    {"id": "8", "title": "A café's menu; déjà vu for the señor"},
+    {"id": "9", "title": "Two\nlines"},
+]
+
+
+def table(rows, delimiter=",", ending="\n"):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator=ending).writerows(
+        [list(rows[0]), *(row.values() for row in rows)]
+    )
+    return text.getvalue()
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def write_and_read(name, content, **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read(tmp_path / name, ReadOptions(**options)))
+
+    return write_and_read
+
+
+FORMS = {
+    "a.csv": table(ROWS),
+    "semicolons.csv": table(ROWS, ";", "\r\n"),
+    "tabs.csv": table(ROWS, "\t"),
+    "A.TSV": table(ROWS, "\t"),
+    "blank-rows.csv": "\n" + table(ROWS) + ",\n\n",
+    "spaced.csv": "id, title\n" + re.sub(r"(?m)^(\d+),", r"\1, ", table(ROWS)).partition("\n")[2],
+    "titled.csv": "Menu\nAs exported on Monday,\n\n" + table(ROWS),
+    "a.jsonl": "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
+    "lines.json": "\n".join(map(json.dumps, ROWS)),
+    "a.json": json.dumps(ROWS, indent=2, ensure_ascii=False),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_rows(rows, name, encoding):
+    data = FORMS[name].encode(encoding)
+    assert rows(name, data) == rows(f"{name}.gz", gzip.compress(data)) == ROWS
+
+
+@pytest.mark.parametrize("name", ["a.csv", "semicolons.csv", "a.jsonl", "a.json"])
+def test_standard_input_is_told_by_its_content(monkeypatch, name):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(FORMS[name].encode()))))
+    assert list(read("-")) == ROWS
+
+
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]) | st.sampled_from("\n\t\",;|\\'")),
+        min_size=1,
+    ),
+    st.sampled_from(",;\t"),
+)
+def test_any_cell_comes_back(rows, titles, delimiter):
+    written = [{"id": str(number), "title": title} for number, title in enumerate(titles)]
+    assert rows("a.csv", table(written, delimiter, "\r\n"), encoding="utf-8") == written
+
+
+def test_the_first_accent_may_come_late(rows):
+    content = "title\n" + "plain old words\n" * 50_000 + "Crème brûlée à la française, très sucrée\n"
+    for encoding in ("cp1252", "utf-8"):
+        assert rows("a.csv", content.encode(encoding))[-1] == {
+            "title": "Crème brûlée à la française, très sucrée"
+        }
+
+
+@pytest.mark.parametrize("name", ["a.txt", "no-suffix"])
+def test_lines_of_text_stay_whole(rows, name):
+    lines = ['[Help] "Quoted", with commas', "a\ttab, here", "form\x0cfeed, too"]
+    assert rows(name, "\r\n\r\n".join(lines)) == [{"text": line} for line in lines]
+
+
+def test_a_nul_is_kept_and_an_empty_file_has_no_rows(rows):
+    assert rows("a.csv", "id,title\n1,a\0b\n", encoding="utf-8") == [{"id": "1", "title": "a\0b"}]
+    assert rows("a.json", "") == []
+
+
+def test_a_list_of_titles_needs_no_quotes(rows):
+    assert rows("a.csv", "title\nRed, white and blue\nGreen\n")[0] == {"title": "Red, white and blue"}
+
+
+def test_quotes_in_an_unquoted_tsv_are_text(rows):
+    assert [row["title"] for row in rows("a.tsv", 'id\ttitle\n1\t"Jaws" returns\n2\t"Open\n')] == [
+        '"Jaws" returns',
+        '"Open',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "first"),
+    [
+        ("3,Fears for pension\n4,Race is on\n", {}, {"1": "3", "2": "Fears for pension"}),
+        ("sport,Lakers win\nsport,Rain stops play\n", {}, {"1": "sport", "2": "Lakers win"}),
+        ("a,Lakers win\nb,Shares fall\n", {"columns": ["2"]}, {"1": "a", "2": "Lakers win"}),
+        ("a,b\nc,d\n", {"header": False}, {"1": "a", "2": "b"}),
+        ("2020,title\n5,Lakers win\n", {"columns": ["title"]}, {"2020": "5", "title": "Lakers win"}),
+        (",title\n0,Lakers win\n", {}, {"1": "0", "title": "Lakers win"}),
+        (" id , title,\n0,Lakers win,\n", {}, {"id": "0", "title": "Lakers win"}),
+        ("a,b\nc,d\n", {"format": Format.TEXT}, {"text": "a,b"}),
+    ],
+)
+def test_headers(rows, content, options, first):
+    assert rows("a.csv", content, **options)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,title\n1,fine\n2,fine\n3,one, two\n", "line 4 has 3 cells"),
+        ("a.csv", 'id,title\n1,"open\n2,swallowed\n', "line 2 is badly quoted"),
+        ("a.csv", "title,title\na,b\n", "two columns are named 'title'"),
+        ("a.jsonl", '{"a": 1}\n{"a": \n', "line 2 is not valid JSON"),
+        ("a.jsonl", '{"a": 1}\n5\n', "line 2 is not a JSON object"),
+        ("a.json", '[{"a": 1}, {"a": ', "item 2 is not valid JSON"),
+        ("a.txt.gz", gzip.compress(b"some words\n" * 99)[:-9], "ended before"),
+        ("a.csv", b"PK\x03\x04" + bytes(range(256)) * 9, "not a text file"),
+        ("a.txt", "é\n".encode() * 99_999 + b"\xe9t\xe9\n", "--encoding"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_broken_file_is_named_with_its_fault(rows, name, content, message):
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        rows(name, content)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.json"])
+def test_memory_does_not_grow_with_the_file(tmp_path, name):
+    many = [{"id": str(number), "title": "word " * 200} for number in range(20_000)]
+    content = {"a.csv": table(many), "a.jsonl": "\n".join(map(json.dumps, many)), "a.json": json.dumps(many)}[
+        name
+    ]
+    (tmp_path / name).write_text(content)
+    next(read(tmp_path / name))  # the detectors load their tables
+    tracemalloc.start()
+    count = sum(1 for _ in read(tmp_path / name))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == len(many)
+    assert peak < len(content) / 4
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "question"),
+    [
+        ("q.txt", "red shoes\n", Question("1", "red shoes")),
+        ("q.jsonl", '{"_id": "q7", "text": "red shoes"}', Question("q7", "red shoes")),
+        ("q.csv", "query_id,query\n7,shoes\n", Question("7", "shoes")),
+        ("q.tsv", "7\tred shoes\n8\tblue hats\n", Question("7", "red shoes")),
+    ],
+)
+def test_queries_are_found_in_the_usual_layouts(tmp_path, name, content, question):
+    (tmp_path / name).write_text(content)
+    assert next(read_questions(tmp_path / name)) == question

@@ -1,0 +1,88 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+
+from gistbit import connect
+from gistbit.errors import ClusterError
+from gistbit.local import launch, node, privileges
+from gistbit.settings import is_root
+
+
+@pytest.fixture
+def other_home(home, monkeypatch):
+    """A home with the software and nothing else, in a closed folder with a space in its name."""
+    launch.ensure_installed(home / "node")
+    with tempfile.TemporaryDirectory(prefix="other home ", dir=home.parent) as folder:
+        software = Path(folder, "node", launch.SOFTWARE)
+        shutil.copytree(home / "node" / launch.SOFTWARE, software, symlinks=True, copy_function=os.link)
+        monkeypatch.setenv("GISTBIT_HOME", folder)
+        yield Path(folder)
+        node.stop()
+
+
+def record(home):
+    return json.loads((home / "node/node.json").read_text())
+
+
+def test_the_life_of_a_node(other_home):
+    assert node.running_url() is None
+    command = [sys.executable, "-m", "gistbit", "local", "start"]
+    racers = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    (url,) = {racer.communicate()[0].strip() for racer in racers}
+    assert url == node.running_url()
+
+    process = psutil.Process(record(other_home)["pid"])
+    listening = {
+        c.laddr.ip.removeprefix("::ffff:") for c in process.net_connections() if c.status == "LISTEN"
+    }
+    assert listening == {"127.0.0.1"}
+    assert process.uids().effective != 0
+    connect().index(index="kept", id="1", body={"text": "through a crash"})
+
+    process.kill()
+    psutil.wait_procs([process], timeout=2)
+    assert node.running_url() is None
+    with socket.create_server(("127.0.0.1", urlsplit(url).port)):  # another program has taken its port
+        assert connect().get(index="kept", id="1")["_source"] == {"text": "through a crash"}
+    assert node.running_url() not in (None, url)
+
+    assert node.stop()
+    assert (node.running_url(), node.stop()) == (None, False)
+
+
+def test_after_a_reboot_a_stranger_with_the_old_process_id_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("GISTBIT_HOME", str(tmp_path))
+    (tmp_path / "node").mkdir()
+    (tmp_path / "node/node.json").write_text(
+        json.dumps({"cluster": "gistbit-0", "port": 1, "pid": os.getpid()})
+    )
+    assert (node.running_url(), node.stop()) == (None, False)
+
+
+def test_a_node_that_cannot_start_says_why(other_home):
+    launch._configure(other_home / "node")
+    (other_home / "node/config/jvm.options").write_text("-XX:+NoSuchOption\n")
+    with pytest.raises(ClusterError, match=r"did not start: .*NoSuchOption.*console\.log"):
+        node.start()
+
+
+@pytest.mark.skipif(not is_root(), reason="only root can become another user")
+def test_nobody_reads_a_folder_inside_a_closed_one_without_it_being_opened(tmp_path):
+    (folder := tmp_path / "closed/node").mkdir(parents=True)
+    (folder / "file").write_text("seen")
+    folder.parent.chmod(0o700)
+    prefix, seen = privileges.as_nobody(folder)
+    assert (
+        subprocess.check_output([*prefix, "sh", "-c", f"id -u; cat {seen}/file"], text=True) == "65534\nseen"
+    )
+    assert folder.parent.stat().st_mode & 0o777 == 0o700
+    assert not (seen / "file").exists()
