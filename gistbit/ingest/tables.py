@@ -8,8 +8,6 @@ from itertools import chain, islice
 from statistics import median
 from typing import IO
 
-import clevercsv
-
 from gistbit.errors import InputError
 from gistbit.progress import notices
 from gistbit.store.schema import Json
@@ -20,6 +18,8 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 
 
 def delimiter(lines: list[str]) -> str:
+    import clevercsv  # slow to import, and a search reads no table
+
     sample = "".join(lines[:_SAMPLE_ROWS]).replace("\0", "")  # clevercsv refuses NUL
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ","

@@ -24,7 +24,7 @@ def fingerprint(data: bytes) -> str:
 
 
 def dumps(model: Model, fitted_on: Sequence[str] = ()) -> bytes:
-    """The fields that it was fitted on are part of the fingerprint, so that a client notices a renamed one."""
+    """The text fields are part of the fingerprint, so that a client notices when one is renamed."""
     return save({"version": np.array(VERSION), **dict(_flatten(model, ""))}, {"fields": "\n".join(fitted_on)})
 
 
