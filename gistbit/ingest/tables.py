@@ -11,10 +11,12 @@ from typing import IO
 from gistbit.errors import InputError
 from gistbit.progress import notices
 from gistbit.store.schema import Json
+from gistbit.text.segment import UNSPACED
 
 MAX_CELL = 2**24  # characters
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def delimiter(lines: list[str]) -> str:
@@ -124,7 +126,14 @@ def _has_header(head: list[list[str]], expected: Sequence[str]) -> bool:
     repeats = any(
         cell and cell == below for record in head[1:] for cell, below in zip(first, record, strict=False)
     )
-    return not repeats and not any(_NUMBER.fullmatch(cell) or len(cell.split()) > 4 for cell in first)
+    # Over a single column, only one word is a name. A header read as a text costs less than a lost row.
+    most_words = 4 if len(first) > 1 else 1
+    return not repeats and not any(_NUMBER.fullmatch(cell) or _words(cell) > most_words for cell in first)
+
+
+def _words(cell: str) -> int:
+    """In a script without spaces, a word is about two characters."""
+    return max(len(cell.split()), len(_UNSPACED.findall(cell)) // 2)
 
 
 def _names(header: list[str]) -> list[str]:

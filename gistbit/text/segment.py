@@ -15,10 +15,10 @@ from gistbit.text.stem import stem
 MAX_CHARACTERS = 2_000
 """How much of a text shapes its code. BM25 reads all of it."""
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where each character counts as a word
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where each character counts as a word
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # \w leaves vowel signs out
 # A symbol is a word too: it tells c# from c++, and it ends a phrase.
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*|[^\s\ud800-\udfff]")
+_WORD = re.compile(rf"[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPACED}]*)*|[^\s\ud800-\udfff]")
 
 
 def split(text: str) -> list[str]:

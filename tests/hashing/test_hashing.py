@@ -14,7 +14,7 @@ from gistbit.hashing.cells import Cells
 from gistbit.hashing.projections import principal, quantizing_rotation
 from gistbit.model.model import encoder_inputs
 from gistbit.text.segment import segment, split
-from tests.samples import plain_distances
+from tests.samples import plain_distances, products
 
 CODE = st.binary(min_size=32, max_size=32).map(lambda data: np.frombuffer(data, np.uint8))
 
@@ -40,13 +40,15 @@ def test_pieces_are_those_of_the_teachers_tokenizer(news, texts):
         assert {piece: row[piece] for piece in np.flatnonzero(row)} == Counter(expected)
 
 
-def test_the_input_has_words_concepts_and_co_occurring_terms(news):
-    features = news.model.features
-    counts = features.counts(
-        encoder_inputs(news.model.enricher.enrich(segment(["a dog in winter, new records"])))
-    )
-    for vocabulary in (features.stems, features.concepts):
-        assert np.isin(counts.indices, vocabulary.numbers).any()
+def test_the_input_has_words_concepts_and_co_occurring_terms(news, shop):
+    def columns(index, text):
+        return index.model.features.counts(
+            encoder_inputs(index.model.enricher.enrich(segment([text])))
+        ).indices
+
+    assert np.isin(columns(news, "an apple in winter"), news.model.features.stems.numbers).any()
+    assert np.isin(columns(news, "an apple in winter"), news.model.features.concepts.numbers).any()
+    assert np.isin(columns(shop, next(products(1))["title"]), shop.model.features.related.numbers).any()
 
 
 @pytest.fixture
