@@ -22,19 +22,17 @@ class TermStatistics:
         keys, frequencies = stem_frequencies(words)
         return cls(Vocabulary.build(keys, frequencies.tolist()), words.texts, corpus_size)
 
-    def _searched(self, words: Words) -> tuple[NDArray[np.bool_], NDArray[np.int32]]:
+    def measure(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """For each text, Σ idf over its words, and whether the sample holds any of them.
+
+        Σ idf is the BM25 score of a document that is much like the text.
+        """
         searched = np.array(
             [word.isalnum() and word not in UNSEARCHED_WORDS for word in words.distinct], bool
         )
-        return searched, self.frequencies.find(hashes(words.stems))
-
-    def idf_sums(self, words: Words) -> NDArray[np.float64]:
-        """For each text, Σ idf over its words: the BM25 score of a document that is much like it."""
-        searched, frequencies = self._searched(words)
-        documents = np.where(frequencies == MISSING, 1, frequencies * (self.corpus_size / self.sampled))
+        frequencies = self.frequencies.find(hashes(words.stems))
+        known = frequencies != MISSING
+        documents = np.where(known, frequencies * (self.corpus_size / self.sampled), 1)
         idf = np.log1p((self.corpus_size - documents + 0.5) / (documents + 0.5))
-        return np.bincount(words.rows, (idf * searched)[words.ids], words.texts).astype(np.float64)
-
-    def has_known_word(self, words: Words) -> NDArray[np.bool_]:
-        searched, frequencies = self._searched(words)
-        return np.bincount(words.rows, (searched & (frequencies != MISSING))[words.ids], words.texts) > 0
+        idf_sums = np.bincount(words.rows, (idf * searched)[words.ids], words.texts).astype(np.float64)
+        return idf_sums, np.bincount(words.rows, (searched & known)[words.ids], words.texts) > 0

@@ -57,11 +57,11 @@ def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
             raise InputError(f"A query must be a string of at most {MAX_QUERY:,} characters.")
     texts = [mend(text) for text in texts]
     encoded = model.encode(texts)
-    words, mentions = encoded.enriched.words, encoded.enriched.mentions
-    known = model.statistics.has_known_word(words)
-    known[mentions.rows] = True
-    idf_sums = model.statistics.idf_sums(words).tolist()
-    return list(map(Query, texts, encoded.codes, encoded.concepts, encoded.related, idf_sums, known.tolist()))
+    idf_sums, known = model.statistics.measure(encoded.enriched.words)
+    known[encoded.enriched.mentions.rows] = True
+    return list(
+        map(Query, texts, encoded.codes, encoded.concepts, encoded.related, idf_sums.tolist(), known.tolist())
+    )
 
 
 def parameters(query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool) -> Json:
