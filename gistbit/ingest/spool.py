@@ -22,6 +22,7 @@ from gistbit.ingest.columns import OPENSEARCH_ID, Columns, Source, missing
 from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.records import Record, given_id, scalar, to_json
 from gistbit.store.schema import Json, text_of, values_at
+from gistbit.text.bags import places_in_runs
 
 BATCH = 2_000
 BATCH_BYTES = 2**22
@@ -30,9 +31,8 @@ BATCH_BYTES = 2**22
 def _occurrences(keys: "array[int]") -> NDArray[np.uint32]:
     """For each key, how many equal ones came before it."""
     order = np.argsort(np.frombuffer(keys, np.uint64), kind="stable")
-    ordered = np.frombuffer(keys, np.uint64)[order]
     occurrences = np.empty(len(order), np.uint32)
-    occurrences[order] = np.arange(len(order)) - ordered.searchsorted(ordered)
+    occurrences[order] = places_in_runs(np.frombuffer(keys, np.uint64)[order])
     return occurrences
 
 

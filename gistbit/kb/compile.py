@@ -7,6 +7,7 @@ from gistbit.kb.enrich import Enricher
 from gistbit.kb.graph import COOCCURS, ISA
 from gistbit.kb.lexicon import Lexicon
 from gistbit.kb.links import Links
+from gistbit.text.bags import places_in_runs
 from gistbit.text.stem import STOP_WORDS
 
 LINKS_PER_TERM = {ISA: 5, COOCCURS: 8}
@@ -52,7 +53,7 @@ def _compile_links(graph: nx.DiGraph, kind: str) -> Links:
     ).reshape(-1, 3)
     edges = edges[np.lexsort((-edges[:, 2], edges[:, 0]))]
     terms = edges[:, 0].astype(np.intp)
-    ranks = np.arange(len(terms)) - terms.searchsorted(terms)
+    ranks = places_in_runs(terms)
     kept = ranks < LINKS_PER_TERM[kind]
     shape = (len(numbers), LINKS_PER_TERM[kind])
     links = Links(np.zeros(shape, np.int32), np.zeros(shape, np.float32))

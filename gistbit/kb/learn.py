@@ -9,6 +9,7 @@ from scipy import sparse
 from gistbit.kb.compile import LINKS_PER_TERM, compile_lexicon, plural, spellings
 from gistbit.kb.graph import COOCCURS, Knowledge
 from gistbit.kb.lexicon import Lexicon
+from gistbit.text.bags import places_in_runs
 from gistbit.text.segment import Words
 from gistbit.text.stem import STOP_WORDS
 
@@ -54,7 +55,7 @@ def _phrases(words: Words) -> list[str]:
 def _cooccurrences(lexicon: Lexicon, words: Words) -> Iterator[tuple[str, str, float]]:
     """For each term t, its likeliest companions o with p(o | t), leaving out those common everywhere."""
     mentions = lexicon.match(words)
-    early = np.arange(len(mentions.rows)) - mentions.rows.searchsorted(mentions.rows) < TERMS_PER_TEXT
+    early = places_in_runs(mentions.rows) < TERMS_PER_TEXT
     texts = sparse.csr_array(
         (np.ones(early.sum()), (mentions.rows[early], mentions.terms[early])),
         (words.texts, len(lexicon.names)),
@@ -65,6 +66,5 @@ def _cooccurrences(lexicon: Lexicon, words: Words) -> Iterator[tuple[str, str, f
     lift = p * words.texts / counts[pairs.col]
     kept = np.flatnonzero((pairs.row != pairs.col) & (pairs.data >= MIN_COUNT) & (lift >= MIN_LIFT))
     kept = kept[np.lexsort((pairs.col[kept], -p[kept] * np.log(lift[kept]), pairs.row[kept]))]
-    terms = pairs.row[kept]
-    for pair in kept[np.arange(len(kept)) - terms.searchsorted(terms) < LINKS_PER_TERM[COOCCURS]]:
+    for pair in kept[places_in_runs(pairs.row[kept]) < LINKS_PER_TERM[COOCCURS]]:
         yield lexicon.names[pairs.row[pair]], lexicon.names[pairs.col[pair]], float(p[pair])
