@@ -1,36 +1,24 @@
 """Stream rows from CSV, TSV, JSON Lines, JSON and text files, gzipped or not, or from standard input."""
 
 import codecs
-import csv
-import gzip
-import io
 import json
 import re
-import shutil
-import sys
-import tempfile
-import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
 import ijson
 
-from gistbit import settings
 from gistbit.errors import InputError
-from gistbit.ingest import tables
+from gistbit.files import source, tables
+from gistbit.files.source import check_exists as check_exists
+from gistbit.files.source import display_name as display_name
 from gistbit.store.schema import Json
 
-STDIN = "-"
 TEXT_COLUMN = "text"
-_BLOCK = 2**16
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class Format(StrEnum):
@@ -52,70 +40,19 @@ class ReadOptions:
     likely: Sequence[str] = ()  # a first line that is just one of these is a header
 
 
-def check_exists(path: str | Path) -> None:
-    if str(path) != STDIN and (not Path(path).exists() or Path(path).is_dir()):
-        raise InputError(f"There is no file {path}.")
-
-
 def read(path: str | Path, options: ReadOptions | None = None) -> Iterator[Json]:
     """The rows of a file, or of standard input for `-`. A line of plain text is the row {"text": line}."""
     check_exists(path)
     return _rows(path, options or ReadOptions())
 
 
-def display_name(path: str | Path) -> str:
-    return "standard input" if str(path) == STDIN else str(path)
-
-
 def _rows(path: str | Path, options: ReadOptions) -> Iterator[Json]:
-    try:
-        with _seekable(path) as binary:
-            encoding = options.encoding or _encoding(binary)
-            with io.TextIOWrapper(binary, encoding, newline="") as file:
-                yield from _parse(file, Path(str(path).lower().removesuffix(".gz")).suffix, options)
-    except UnicodeError as error:
-        raise InputError(f"{display_name(path)}: {error}. Name its encoding with --encoding.") from error
-    except (InputError, OSError, EOFError, LookupError, zlib.error, csv.Error, RecursionError) as error:
-        raise InputError(f"{display_name(path)}: {error}") from error
-
-
-@contextmanager
-def _seekable(path: str | Path) -> Iterator[Any]:
-    """The file's bytes, unzipped. A pipe is copied to disk, as finding its format takes a second look."""
-    with ExitStack() as stack:
-        file: IO[bytes] = (
-            sys.stdin.buffer if str(path) == STDIN else stack.enter_context(Path(path).open("rb"))
-        )
-        if file is sys.stdin.buffer or not file.seekable():
-            copy = stack.enter_context(tempfile.TemporaryFile(dir=settings.private_folder("tmp")))
-            shutil.copyfileobj(file, copy)
-            file = copy
-        file.seek(0)
-        zipped = file.read(2) == _GZIP_MAGIC
-        file.seek(0)
-        yield stack.enter_context(gzip.open(file)) if zipped else file
-
-
-def _encoding(file: IO[bytes]) -> str:
-    """Only bytes beyond ASCII tell encodings apart, so chardet is shown the first block that has any."""
-    head = file.read(_BLOCK)
-    file.seek(0)
-    sample = next(filterfalse(bytes.isascii, iter(partial(file.read, _BLOCK), b"")), head) + file.readline(
-        _BLOCK
-    )
-    file.seek(0)
-    encoding = chardet.detect(sample, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)[
-        "encoding"
-    ]
-    if encoding is None:
-        raise InputError("this is not a text file. gistbit reads CSV, TSV, JSON Lines, JSON and plain text.")
-    return encoding
+    with source.opened(path, options.encoding, remedy="Name its encoding with --encoding.") as file:
+        yield from _parse(file, source.suffix(path), options)
 
 
 def _parse(file: IO[str], suffix: str, options: ReadOptions) -> Iterator[Json]:
-    head = file.read(_BLOCK)
-    file.seek(0)
-    lines = io.StringIO(head, newline="").readlines()[: -1 if len(head) == _BLOCK else None]
+    head, lines = source.peek(file)
     if not head:
         return iter(())
     match options.format or _guess_format(head, lines, suffix, options):
@@ -165,7 +102,7 @@ def _json_lines(file: IO[str]) -> Iterator[Json]:
 
 
 def _json(file: IO[str], prefix: str) -> Iterator[Json]:
-    utf8 = codecs.iterencode(iter(partial(file.read, _BLOCK), ""), "utf-8")
+    utf8 = codecs.iterencode(iter(partial(file.read, source.BLOCK), ""), "utf-8")
     number = 0
     try:
         for number, value in enumerate(ijson.items(ijson.from_iter(utf8), prefix, multiple_values=True), 1):

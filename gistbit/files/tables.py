@@ -10,10 +10,10 @@ from typing import IO
 
 from gistbit.errors import InputError
 from gistbit.progress import notices
-from gistbit.store.schema import Json
 from gistbit.text.segment import UNSPACED
 
 MAX_CELL = 2**24  # characters
+DELIMITERS = (",", ";", "\t", "|")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -23,7 +23,7 @@ def delimiter(lines: list[str]) -> str:
     import clevercsv  # slow to import, and a search reads no table
 
     sample = "".join(lines[:_SAMPLE_ROWS]).replace("\0", "")  # clevercsv refuses NUL
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
 
@@ -38,12 +38,11 @@ def is_comma_header(line: str) -> bool:
     return bool(re.fullmatch(r'("?[^\W\d][\w. -]*"?[,;])+"?[^\W\d][\w. -]*"?', line))
 
 
-def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[str]) -> Iterator[Json]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    # Half of all tab-separated files use no quoting, and their quotes belong to the text.
-    quoted = delimiter != "\t" or _quoting_holds(file)
-    records = _records(file, delimiter, quoted)
-    head = list(islice(records, _SAMPLE_ROWS))
+def rows(
+    file: IO[str], delimiter: str, header: bool | None, expected: Sequence[str]
+) -> Iterator[dict[str, str]]:
+    body = records(file, delimiter)
+    head = list(islice(body, _SAMPLE_ROWS))
     if not head:
         return
     if header is not False:
@@ -58,14 +57,10 @@ def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[
     ]
     # Nobody quotes the commas in a list of titles.
     one_column = len(names) == 1 and (names[0] in expected or median(map(len, cells)) == 1)
-    for line, record in chain(head, records):
+    for line, record in chain(head, body):
         if one_column:
             record = [delimiter.join(record)]
-        elif len(record) > len(names) and any(map(str.strip, record[len(names) :])):
-            raise InputError(
-                f"line {line} has {len(record)} cells, and the first row has {len(names)}. "
-                f"Quote cells that hold {delimiter!r}."
-            )
+        check_width(line, record, len(names), delimiter)
         row = dict(zip(names, record, strict=False))
         for name in unnamed:  # a separator at the end of each line makes no column
             if not row.get(name):
@@ -73,8 +68,19 @@ def rows(file: IO[str], delimiter: str, header: bool | None, expected: Sequence[
         yield row
 
 
-def _records(file: IO[str], delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+def check_width(line: int, record: list[str], width: int, delimiter: str) -> None:
+    if len(record) > width and any(map(str.strip, record[width:])):
+        raise InputError(
+            f"line {line} has {len(record)} cells, and the first row has {width}. "
+            f"Quote cells that hold {delimiter!r}."
+        )
+
+
+def records(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line that it starts on."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    if quoted is None:  # half of all tab-separated files use no quoting, and their quotes belong to the text
+        quoted = delimiter != "\t" or _quoting_holds(file)
     separators = re.findall(re.escape(delimiter) + " ?", file.readline())
     file.seek(0)
     reader = csv.reader(
@@ -96,7 +102,7 @@ def _records(file: IO[str], delimiter: str, quoted: bool) -> Iterator[tuple[int,
 
 def _quoting_holds(file: IO[str]) -> bool:
     try:
-        return len({len(record) for _, record in _records(file, "\t", quoted=True)}) == 1
+        return len({len(record) for _, record in records(file, "\t", quoted=True)}) == 1
     except InputError:
         return False
     finally:

@@ -1,0 +1,1 @@
+"""What every file needs, whatever it holds: gzip, encodings, standard streams and delimited tables."""

@@ -1,0 +1,95 @@
+"""Open a file or standard input as text, gzipped or not."""
+
+import csv
+import gzip
+import io
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import filterfalse
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+
+from gistbit import settings
+from gistbit.errors import InputError
+
+STDIN = "-"
+BLOCK = 2**16
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def check_exists(path: str | Path) -> None:
+    if str(path) != STDIN and (not Path(path).exists() or Path(path).is_dir()):
+        raise InputError(f"There is no file {path}.")
+
+
+def display_name(path: str | Path) -> str:
+    return "standard input" if str(path) == STDIN else str(path)
+
+
+def suffix(path: str | Path) -> str:
+    """`.csv` for `A.CSV.gz`."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def opened(
+    path: str | Path, encoding: str | None = None, remedy: str = "Save it as UTF-8."
+) -> Iterator[io.TextIOWrapper]:
+    """Seekable text. A fault of the file that is met inside the block comes out with the file's name."""
+    try:
+        with (
+            _seekable(path) as binary,
+            io.TextIOWrapper(binary, encoding or _encoding(binary), newline="") as file,
+        ):
+            yield file
+    except UnicodeError as error:
+        raise InputError(f"{display_name(path)}: {error}. {remedy}") from error
+    except (InputError, OSError, EOFError, LookupError, zlib.error, csv.Error, RecursionError) as error:
+        raise InputError(f"{display_name(path)}: {error}") from error
+
+
+def peek(file: IO[str]) -> tuple[str, list[str]]:
+    """The first block of the file, and the whole lines in it."""
+    head = file.read(BLOCK)
+    file.seek(0)
+    return head, io.StringIO(head, newline="").readlines()[: -1 if len(head) == BLOCK else None]
+
+
+@contextmanager
+def _seekable(path: str | Path) -> Iterator[Any]:
+    """The file's bytes, unzipped. A pipe is copied to disk, as finding its format takes a second look."""
+    with ExitStack() as stack:
+        file: IO[bytes] = (
+            sys.stdin.buffer if str(path) == STDIN else stack.enter_context(Path(path).open("rb"))
+        )
+        if file is sys.stdin.buffer or not file.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile(dir=settings.private_folder("tmp")))
+            shutil.copyfileobj(file, copy)
+            file = copy
+        file.seek(0)
+        zipped = file.read(2) == _GZIP_MAGIC
+        file.seek(0)
+        yield stack.enter_context(gzip.open(file)) if zipped else file
+
+
+def _encoding(file: IO[bytes]) -> str:
+    """Only bytes beyond ASCII tell encodings apart, so chardet is shown the first block that has any."""
+    head = file.read(BLOCK)
+    file.seek(0)
+    sample = next(filterfalse(bytes.isascii, iter(partial(file.read, BLOCK), b"")), head) + file.readline(
+        BLOCK
+    )
+    file.seek(0)
+    encoding = chardet.detect(sample, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)[
+        "encoding"
+    ]
+    if encoding is None:
+        raise InputError("this is not a text file. Export it as text, such as CSV.")
+    return encoding
