@@ -64,11 +64,11 @@ def _is_real_date(text: str) -> bool:
 
 
 def _mapping(kinds: set[Kind]) -> Json:
-    kinds = kinds - {Kind.ABSENT}
     if kinds == {Kind.OBJECT}:
         return {"type": "object"}
-    if kinds & {Kind.OBJECT, Kind.TOO_DEEP}:  # no type takes both objects and plain values
+    if kinds & {Kind.OBJECT, Kind.TOO_DEEP}:  # no type takes both objects and plain values, even ""
         return {"type": "object", "enabled": False}
+    kinds = kinds - {Kind.ABSENT}
     if Kind.PROSE in kinds:
         return {"type": "text", "fields": {"keyword": _KEYWORD}}
     # Doubles for whole numbers too: as a long, a price of 19.99 that is added later would filter as 19.
