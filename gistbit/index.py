@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from opensearchpy import OpenSearch
 
@@ -10,17 +10,25 @@ from gistbit.ingest.add import add
 from gistbit.ingest.bulk import Loaded
 from gistbit.ingest.columns import Source
 from gistbit.ingest.create import Plan, create
-from gistbit.kb.enrich import Term
+from gistbit.kb import terms
+from gistbit.kb.packed import PackedGraph
+from gistbit.kb.terms import Term
 from gistbit.model.model import Model
 from gistbit.search_templates import templates
 from gistbit.search_templates.hits import Results
 from gistbit.search_templates.params import Options
 from gistbit.search_templates.searcher import Searcher
 from gistbit.settings import DEFAULT_BITS, DEFAULT_TEACHER, FitOptions
-from gistbit.store import catalog, schema
+from gistbit.store import catalog, models, schema
 from gistbit.store.connect import connect
 from gistbit.store.failures import explained
 from gistbit.store.status import Status, status
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from gistbit.ingest.teach import Taught
+    from gistbit.kb.taught import Knowledge
 
 Documents: TypeAlias = Iterable[Mapping[str, Any]] | Source
 
@@ -59,13 +67,26 @@ class Index:
         seed: int = 0,
         shards: int = 1,
         mapping: schema.Json | None = None,
+        kb: "Knowledge | Sequence[Knowledge]" = (),
     ) -> Self:
         """Fit a model to the documents, which are read once, and load them.
 
         The name appears, or moves from the index that it replaces, only when every document is in.
         """
+        from gistbit.kb.taught import read_graphs  # networkx, which a search must not import
+
         fields = [text] if isinstance(text, str) else text
-        plan = Plan(name, fields, id, label, replace, shards, mapping or {}, FitOptions(bits, teacher, seed))
+        plan = Plan(
+            name,
+            fields,
+            id,
+            label,
+            replace,
+            shards,
+            mapping or {},
+            FitOptions(bits, teacher, seed),
+            read_graphs(kb),
+        )
         index = cls(name, client)
         with explained(index.client):
             create(index.client, plan, _sources([documents, *more]), partial(templates.install, index.client))
@@ -115,7 +136,30 @@ class Index:
 
     def explain(self, text: str) -> list[Term]:
         """The terms that the index's graph finds in a text, with their concepts and related terms."""
-        return self.model.enricher.explain([text])[0]
+        with explained(self.client):
+            return terms.explain(self._searcher.reopen().model.enricher, [text])[0]
+
+    def graph(self) -> "nx.MultiDiGraph":
+        """A copy of the index's whole graph. To store your edits, pass it to `teach`."""
+        from gistbit.kb.graph import unpack
+
+        return unpack(self.packed_graph())
+
+    def packed_graph(self) -> PackedGraph:
+        with explained(self.client):
+            return models.load_graph(self.client, catalog.require(self.client, self.name).meta.model)
+
+    def teach(self, kb: "Knowledge | Sequence[Knowledge]", replace: bool = False) -> "Taught":
+        """Add knowledge from files or networkx graphs, with no refit. `replace` drops your earlier edges."""
+        from gistbit.ingest.teach import teach
+        from gistbit.kb.taught import read_graphs
+
+        graphs, prepare = read_graphs(kb), partial(templates.install, self.client)
+        with explained(self.client):
+            opened = self._searcher.reopen()
+            taught = teach(self.client, opened.entry, opened.model, graphs, replace, prepare)
+            self._searcher.reopen()
+            return taught
 
     @property
     def model(self) -> Model:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gistbit import progress
-from gistbit.cli import compare, demo, explain, indexing, local, manage, search, terminal
+from gistbit.cli import compare, demo, explain, indexing, kb, local, manage, search, terminal
 from gistbit.errors import GistbitError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     manage.delete,
 ):
     app.command()(command)
+app.add_typer(kb.app, name="kb")
 app.add_typer(local.app, name="local")
 
 

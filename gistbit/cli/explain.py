@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Annotated
 
-import typer
-
+from gistbit import knowledge
 from gistbit.cli import options
-from gistbit.cli.options import AsJson, Cluster, QueryColumn, QueryFile, QueryText, open_index, with_cluster
+from gistbit.cli.options import (
+    AsJson,
+    Cluster,
+    GraphIndex,
+    KbFiles,
+    QueryColumn,
+    QueryFile,
+    QueryText,
+    open_index,
+    with_cluster,
+)
 from gistbit.cli.terminal import console, print_json, printable, table
 from gistbit.ingest.queries import read_questions
-from gistbit.kb.builtin import builtin_enricher
-from gistbit.kb.enrich import Term
+from gistbit.kb import terms
+from gistbit.kb.plurals import plural
+from gistbit.kb.terms import Term
 
 _BATCH = 1_000
 _SHOWN = 4
@@ -23,9 +32,8 @@ def explain(
     text: QueryText = None,
     queries: QueryFile = None,
     column: QueryColumn = None,
-    index: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Use what this index learned from its corpus.")
-    ] = None,
+    index: GraphIndex = None,
+    kb: KbFiles = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the terms of a text, with their concepts and related terms.
@@ -36,10 +44,13 @@ def explain(
     texts: Iterator[str] = iter([text or ""])
     if queries:
         texts = (question.text for question in read_questions(queries, column))
-    enricher = open_index(index, cluster).model.enricher if index else builtin_enricher()
+    if index and not kb:
+        enricher = open_index(index, cluster).model.enricher
+    else:
+        enricher = knowledge.enricher(kb or [], open_index(index, cluster).packed_graph() if index else None)
     while batch := list(islice(texts, _BATCH)):
-        for one, terms in zip(batch, enricher.explain(batch), strict=True):
-            (_print_json if as_json else _print_table)(one, terms)
+        for one, found in zip(batch, terms.explain(enricher, batch), strict=True):
+            (_print_json if as_json else _print_table)(one, found)
 
 
 def _print_json(text: str, terms: list[Term]) -> None:
@@ -48,6 +59,8 @@ def _print_json(text: str, terms: list[Term]) -> None:
             "term": term.name,
             "concepts": [{"name": name, "p": round(p, 4)} for name, p in term.concepts.items()],
             "related": [{"name": name, "score": round(score, 4)} for name, score in term.related.items()],
+            "synonyms": term.synonyms,
+            "typed": term.typed,
         }
         for term in terms
     ]
@@ -55,13 +68,15 @@ def _print_json(text: str, terms: list[Term]) -> None:
 
 
 def _print_table(text: str, terms: list[Term]) -> None:
-    rows = table("term", "concepts", "related")
+    rows = table("term", "concepts", "related", "synonyms")
     for term in terms:
         cells = (
             ", ".join(f"{name} {weight:.2f}" for name, weight in islice(part.items(), _SHOWN))
             for part in (term.concepts, term.related)
         )
-        rows.add_row(printable(term.name), *map(printable, cells))
+        is_as_typed = term.typed.replace(" ", "") in (name := term.name.replace(" ", ""), plural(name))
+        read = term.name if is_as_typed else f"{term.name} ({term.typed})"
+        rows.add_row(*map(printable, (read, *cells, ", ".join(term.synonyms[:_SHOWN]))))
     screen = console()
     screen.print(printable(text), style="bold")
     screen.print(rows if terms else "No known term.")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gistbit.cli.options import Cluster, Name, open_index, with_cluster
+from gistbit import knowledge
+from gistbit.cli.options import Cluster, KbFiles, Name, open_index, with_cluster
 from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest import readers
@@ -33,6 +34,7 @@ def index(
         str | None, typer.Option(metavar="COL", help="A column of classes to learn from.")
     ] = None,
     swap: Annotated[bool, typer.Option("--replace", help="Fit anew and swap, instead of adding.")] = False,
+    kb: KbFiles = None,
     teacher: Annotated[
         str | None, typer.Option(metavar="MODEL|none", help=f"Default: {DEFAULT_TEACHER}.")
     ] = None,
@@ -56,6 +58,7 @@ def index(
     properties = _read_mapping(mapping) if mapping else None
     for file in files:
         readers.check_exists(file)
+    graphs = [knowledge.read_graph(file) for file in kb or ()]
     target = open_index(name, cluster)
     adding = not swap and target.exists()
     if adding:
@@ -70,6 +73,8 @@ def index(
     )
     sources = [Source(readers.display_name(file), readers.read(file, options)) for file in files]
     if adding:
+        if graphs:
+            target.teach(graphs)
         target.add(*sources, id=id)
         return
     Index.create(
@@ -85,6 +90,7 @@ def index(
         seed=seed,
         shards=shards,
         mapping=properties,
+        kb=graphs,
     )
 
 

@@ -23,6 +23,13 @@ QueryFile = Annotated[
 QueryColumn = Annotated[
     str | None, typer.Option("--text", metavar="COL", help="The column of --queries to read.")
 ]
+KbFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--kb", metavar="FILE", help="Your own synonyms and concepts. May be repeated."),
+]
+GraphIndex = Annotated[
+    str | None, typer.Option("--index", metavar="NAME", help="Use this index's graph, not the built-in one.")
+]
 
 Cluster: TypeAlias = Callable[[], OpenSearch]
 """Connects when called, so that a command can check its input before a node is installed or started."""

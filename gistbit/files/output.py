@@ -20,7 +20,7 @@ def created(path: str | Path) -> Iterator[io.TextIOWrapper]:
     """UTF-8, gzipped if the name ends in `.gz`."""
     try:
         with ExitStack() as stack:
-            binary: Any = stack.enter_context(_target(path))
+            binary: Any = stack.enter_context(replacing(path))
             if str(path).lower().endswith(".gz"):
                 binary = stack.enter_context(gzip.GzipFile("", "wb", 6, binary, mtime=0))
             file = io.TextIOWrapper(binary, "utf-8", newline="")
@@ -33,7 +33,7 @@ def created(path: str | Path) -> Iterator[io.TextIOWrapper]:
 
 
 @contextmanager
-def _target(path: str | Path) -> Iterator[IO[bytes]]:
+def replacing(path: str | Path) -> Iterator[IO[bytes]]:
     if str(path) == STDOUT:
         sys.stdout.flush()
         yield sys.stdout.buffer

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tokenizers import Tokenizer
 
-from gistbit.text.bags import Bags
+from gistbit.text.bags import Bags, spans
 from gistbit.text.segment import Words
-from gistbit.text.vocabulary import MISSING, Vocabulary, hashes, stem_frequencies
+from gistbit.text.vocabulary import MISSING, Vocabulary
 
 HASHED_PIECES = 4_096  # with no teacher's tokenizer, a rare word is hashed to one of this many pieces
 CACHED_WORDS = 100_000
@@ -25,6 +25,7 @@ MAX_TERMS = 4_000  # of concepts, and again of co-occurring terms
 @dataclass(frozen=True)
 class Inputs:
     words: Words
+    weights: NDArray[np.float32]  # of each word
     concepts: Bags
     related: Bags
 
@@ -47,7 +48,7 @@ class Features:
 
     @classmethod
     def fit(cls, inputs: Inputs, tokenizer: Tokenizer | None) -> Self:
-        stems, counts = stem_frequencies(inputs.words)
+        stems, counts = inputs.words.stem_frequencies()
         frequent = (
             stems[counts >= MIN_COUNT][:MAX_STEMS],
             _frequent(inputs.concepts),
@@ -71,16 +72,19 @@ class Features:
         tokenizer = Tokenizer.from_str(self.tokenizer_json)
         return lru_cache(CACHED_WORDS)(lambda word: tokenizer.encode(word, add_special_tokens=False).ids)
 
+    def knowledge(self, topics_of: Callable[[NDArray[np.intp]], NDArray[np.float32]]) -> NDArray[np.float32]:
+        """A row for each column: a concept's or co-occurring term's topic in the graph, and else zeros."""
+        nodes = [known.keys[np.argsort(known.numbers)] for known in (self.concepts, self.related)]
+        topics = topics_of(np.concatenate(nodes).astype(np.intp))
+        return np.pad(topics, ((self.size - len(topics), 0), (0, 0)))
+
     def counts(self, inputs: Inputs) -> sparse.csr_array:
         """A row for each text. A column that a text has twice is stored twice."""
         words = inputs.words
-        stem_keys = hashes(words.stems)
-        stems = self.stems.find(stem_keys)
+        stems = self.stems.find(words.stem_hashes)
         parts = (
-            self._split_pieces(words)
-            if self.tokenizer_json
-            else self._hashed_pieces(words, stem_keys, stems),
-            Bags(words.rows, stems[words.ids], np.ones(len(words.ids), np.float32)),
+            self._split_pieces(inputs) if self.tokenizer_json else self._hashed_pieces(inputs, stems),
+            Bags(words.rows, stems[words.ids], inputs.weights),
             _in_columns(inputs.concepts, self.concepts),
             _in_columns(inputs.related, self.related),
         )
@@ -92,19 +96,18 @@ class Features:
         starts = rows[order].searchsorted(np.arange(words.texts + 1)).astype(np.int32)
         return sparse.csr_array((weights[order], columns[order], starts), (words.texts, self.size))
 
-    def _split_pieces(self, words: Words) -> Bags:
+    def _split_pieces(self, inputs: Inputs) -> Bags:
+        words = inputs.words
         by_word = list(map(self._pieces_of, words.distinct))
         pieces = np.fromiter(chain.from_iterable(by_word), np.int32)
-        lengths = np.fromiter(map(len, by_word), np.intp, len(by_word))
-        repeats = lengths[words.ids]
-        # Each word's run of pieces ends where the running totals, of distinct words and of all words, end.
-        shifts = np.repeat(np.cumsum(lengths)[words.ids] - np.cumsum(repeats), repeats)
-        ids = pieces[shifts + np.arange(len(shifts))]
-        return Bags(np.repeat(words.rows, repeats), ids, np.ones(len(ids), np.float32))
+        starts = np.cumsum([0, *map(len, by_word)])
+        word, places = spans(starts[words.ids], starts[words.ids + 1])
+        return Bags(words.rows[word], pieces[places], inputs.weights[word])
 
-    def _hashed_pieces(self, words: Words, keys: NDArray[np.uint64], stems: NDArray[np.int32]) -> Bags:
-        pieces = np.where(stems == MISSING, (keys % self.pieces).astype(np.int32), MISSING)
-        return Bags(words.rows, pieces[words.ids], np.ones(len(words.ids), np.float32))
+    def _hashed_pieces(self, inputs: Inputs, stems: NDArray[np.int32]) -> Bags:
+        words = inputs.words
+        pieces = np.where(stems == MISSING, (words.stem_hashes % self.pieces).astype(np.int32), MISSING)
+        return Bags(words.rows, pieces[words.ids], inputs.weights)
 
 
 def _in_columns(bags: Bags, vocabulary: Vocabulary) -> Bags:

@@ -10,7 +10,8 @@ from scipy import sparse
 from gistbit.hashing.autoencoder import WIDTH
 from gistbit.hashing.encoder import unit
 from gistbit.hashing.features import Features
-from gistbit.hashing.projections import centred, lsa, principal
+from gistbit.hashing.projections import centred, lsa, main_axes, principal
+from gistbit.hashing.targets import averaged_over_neighbours
 from gistbit.hashing.teacher import Teacher
 from gistbit.text.stem import STOP_WORDS
 
@@ -18,6 +19,11 @@ from gistbit.text.stem import STOP_WORDS
 STATIC_WEIGHT = 0.8
 LSA_WEIGHT = 0.4
 LSA_DIMENSIONS = 64
+KNOWLEDGE_WEIGHT = 0.55  # of the graph's topics. More helps news, and hurts texts that name few things.
+FULL_KNOWLEDGE = 3.5  # a text with less weight of concepts and related terms than this counts for less
+# With no teacher, beside the stems' 1: concepts and related terms in LSA, and the graph's topics.
+LATENT_KNOWLEDGE = 0.35
+KNOWLEDGE_ALONE = 0.8
 ROW_LENGTH = 4.0  # against the learning rate, this sets how far training moves a word
 STOP_WEIGHT = 0.2
 RARE_WEIGHT = 0.3  # of the random vector of a word too rare to learn, with no teacher
@@ -52,8 +58,31 @@ def _view(of_texts: NDArray[np.float32], of_pieces: NDArray[np.float32]) -> NDAr
     return unit(np.vstack([of_texts - centre, of_pieces]))
 
 
+def _telling(
+    counts: sparse.csr_array, knowledge: NDArray[np.float32], view: NDArray[np.float32], strictness: int
+) -> NDArray[np.float32]:
+    """The topics of concepts and related terms, weighted by how well each marks one subject of this corpus.
+
+    `football team` keeps to one neighbourhood of the news. `software` is all over a programmers' forum.
+    """
+    mass = counts.sum(axis=0)
+    columns = np.flatnonzero(knowledge.any(axis=1))
+    sums = counts[:, columns].T @ averaged_over_neighbours(view[: counts.shape[0]])
+    purity = np.zeros(len(mass), np.float32)
+    purity[columns] = np.linalg.norm(sums, axis=1) / (mass[columns] + 5)
+    idf = np.log((counts.shape[0] + 1) / (mass + 1)).clip(0)
+    return np.asarray(
+        knowledge * (idf * (purity / max(purity.max(), 1e-6)) ** strictness)[:, None], np.float32
+    )
+
+
 def from_teacher(
-    counts: sparse.csr_array, features: Features, teacher: Teacher, texts: Sequence[str], seed: int
+    counts: sparse.csr_array,
+    features: Features,
+    knowledge: NDArray[np.float32],
+    teacher: Teacher,
+    texts: Sequence[str],
+    seed: int,
 ) -> Lesson:
     """Pieces start as the teacher sees them, so a query word that the corpus lacks still means something."""
     pieces = centred(teacher.piece_vectors())
@@ -69,16 +98,34 @@ def from_teacher(
     )
     static = _view(unit(counts @ table), table[chosen])
     detail = _view(unit(teacher.encode(texts)), pieces[chosen])
-    return Lesson(padded, table, detail, np.hstack([detail, STATIC_WEIGHT * static, LSA_WEIGHT * latent]))
+    topic = np.hstack([detail, STATIC_WEIGHT * static, LSA_WEIGHT * latent])
+    known = _view(
+        unit(counts @ _telling(counts, knowledge, topic, strictness=6)),
+        np.zeros((len(chosen), knowledge.shape[1]), np.float32),
+    )
+    known *= np.minimum(padded @ knowledge.any(axis=1) / FULL_KNOWLEDGE, 1)[:, None]
+    return Lesson(padded, table, detail, np.hstack([topic, KNOWLEDGE_WEIGHT * known]))
 
 
-def from_corpus(counts: sparse.csr_array, features: Features, seed: int) -> Lesson:
-    """With no teacher, meaning comes from a latent semantic analysis of the enriched texts."""
+def from_corpus(
+    counts: sparse.csr_array, features: Features, knowledge: NDArray[np.float32], seed: int
+) -> Lesson:
+    """With no teacher, meaning comes from the graph's topics and a latent semantic analysis of the texts."""
     rng = np.random.default_rng(seed)
-    learned = lsa(counts[:, features.pieces :], WIDTH, seed)
+    weights = np.full(features.size - features.pieces, LATENT_KNOWLEDGE, np.float32)
+    weights[: len(features.stems)] = 1
+    learned = lsa((counts[:, features.pieces :] * weights).tocsr(), WIDTH, seed) * weights[:, None]
     typical = np.linalg.norm(learned, axis=1).mean() if len(learned) else 1
     rare = RARE_WEIGHT * unit(rng.standard_normal((features.pieces, WIDTH), np.float32))
     table = ROW_LENGTH * np.vstack([rare, learned / typical])
+    if knowledge.any():
+        latent = counts @ table
+        first_view = np.hstack([centred(latent), centred(unit(counts @ knowledge))])
+        known = _telling(counts, knowledge, first_view, strictness=2)
+        known *= KNOWLEDGE_ALONE * np.linalg.norm(latent) / max(np.linalg.norm(counts @ known), 1e-6)
+        both = np.hstack([table, known])
+        # The rows of rare words are among the examples, or a small corpus would leave them no room.
+        table = both @ main_axes(np.vstack([counts @ both, both[: features.pieces]]), WIDTH)
     chosen, padded = _padding(counts, features.pieces, rng)
     view = _view(unit(counts @ table), table[chosen])
     return Lesson(padded, table, view, view)

@@ -16,11 +16,16 @@ def centred(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     return unit(vectors - vectors.mean(axis=0))
 
 
+def main_axes(vectors: NDArray[np.float32], dimensions: int) -> NDArray[np.float32]:
+    axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64)).eigenvectors[:, ::-1]
+    return axes[:, :dimensions].astype(np.float32)
+
+
 def principal(vectors: NDArray[np.float32], dimensions: int) -> NDArray[np.float32]:
     """Principal components, padded with zeros where the vectors have fewer dimensions than asked for."""
     vectors = vectors - vectors.mean(axis=0)
-    axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64)).eigenvectors[:, ::-1][:, :dimensions]
-    return np.pad(vectors @ axes.astype(np.float32), ((0, 0), (0, dimensions - axes.shape[1])))
+    axes = main_axes(vectors, dimensions)
+    return np.pad(vectors @ axes, ((0, 0), (0, dimensions - axes.shape[1])))
 
 
 def lsa(counts: sparse.csr_array, dimensions: int, seed: int) -> NDArray[np.float32]:

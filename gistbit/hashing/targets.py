@@ -25,9 +25,10 @@ class Targets:
 
 def averaged_over_neighbours(view: NDArray[np.float32]) -> NDArray[np.float32]:
     """Diffuse over the symmetric nearest-neighbour graph, which draws each text towards its topic."""
+    view = unit(principal(view, 256))
     size, vectors = len(view), torch.from_numpy(view)
     nearest = torch.cat(
-        [(block @ vectors.T).topk(NEIGHBOURS + 1).indices for block in torch.split(vectors, 1_024)]
+        [(block @ vectors.T).topk(min(NEIGHBOURS + 1, size)).indices for block in torch.split(vectors, 1_024)]
     )
     rows = np.repeat(np.arange(size), nearest.shape[1])
     graph = sparse.csr_array((np.ones(len(rows), np.float32), (rows, nearest.numpy().ravel())), (size, size))
@@ -40,7 +41,7 @@ def averaged_over_neighbours(view: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def make_targets(detail_view: NDArray[np.float32], topic_view: NDArray[np.float32], bits: int) -> Targets:
     topic_bits = int(bits * TOPIC_SHARE)
-    topic = averaged_over_neighbours(unit(principal(topic_view, 256)))
+    topic = averaged_over_neighbours(topic_view)
     detail = principal(detail_view, bits - topic_bits)
     detail /= np.maximum(detail.std(axis=0), 1e-3) ** WHITENING
     return Targets(unit(principal(topic, topic_bits)), unit(detail))

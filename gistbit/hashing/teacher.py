@@ -1,18 +1,18 @@
 """The sentence-transformers model that a fit learns from. Nothing needs it afterwards."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from tokenizers import Tokenizer
 from xxhash import xxh3_64_hexdigest
 
 from gistbit import progress, settings
 from gistbit.errors import ModelError
+from gistbit.files.output import replacing
 
 BATCH = 64
 MAX_TOKENS = 128
@@ -54,9 +54,9 @@ class Teacher:
         """What the teacher makes of each piece of its vocabulary alone. Kept between fits."""
         path = self._cache_path()
         if not path.exists():
-            unfinished = path.with_suffix(f".{os.getpid()}")
-            save_file({"vectors": self._encode_pieces().astype(np.float16)}, unfinished)
-            unfinished.replace(path)
+            data = save({"vectors": self._encode_pieces().astype(np.float16)})
+            with replacing(path) as file:
+                file.write(data)
         return load_file(path)["vectors"].astype(np.float32)
 
     def _cache_path(self) -> Path:

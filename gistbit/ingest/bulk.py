@@ -45,7 +45,9 @@ def load(client: OpenSearch, entry: Entry, model: Model, spool: Spool) -> Loaded
         for records in spool.batches():
             documents = dict(
                 zip(
-                    (record.id for record in records), annotate(records, model, entry.meta.model), strict=True
+                    (record.id for record in records),
+                    annotate(records, model, entry.meta.encoder),
+                    strict=True,
                 )
             )
             sending.result()

@@ -3,22 +3,29 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from opensearchpy import OpenSearch, OpenSearchException
 
-from gistbit.errors import InputError
+from gistbit.errors import InputError, ModelError
+from gistbit.files import tensors
 from gistbit.ingest import bulk, columns
 from gistbit.ingest.add import announce
 from gistbit.ingest.columns import Source
 from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.spool import Spool
-from gistbit.model import format as model_format
+from gistbit.kb import builtin
+from gistbit.kb.packed import PackedGraph
+from gistbit.kb.packed import Source as Said
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import FitOptions
 from gistbit.store import catalog, models, schema
 from gistbit.store.catalog import Entry, Meta
 from gistbit.store.schema import Json
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 SAMPLE = 100_000
 SAMPLE_BYTES = 2**25
@@ -34,6 +41,7 @@ class Plan:
     shards: int
     mapping: Json
     fit: FitOptions
+    knowledge: Sequence["nx.DiGraph"]
 
     def __post_init__(self) -> None:
         if self.shards < 1:
@@ -52,15 +60,16 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
     if not head:
         raise InputError(f"{first.name} has no rows.")
     chosen = columns.choose(head, first.name, plan.text, plan.id, plan.label)
-    given = _given_properties(plan.mapping)
+    given, known = _given_properties(plan.mapping), _known(client, plan, old)
     with Spool(chosen, FieldSurvey(chosen.text, dict(schema.flatten(given)))) as spool:
         spool.fill([first, *sources[1:]])
         if not spool.texts:
             raise InputError(f"No row has any text in {columns.listing(chosen.text)}.")
         chosen = _settle_ids(spool)
-        model = _fit(spool, plan.fit)
-        data = model_format.dumps(model, chosen.text)
-        fingerprint = model_format.fingerprint(data)
+        model, graph = _fit(spool, plan.fit, known)
+        # The name and the fields are in the fingerprint, so that a client notices when a field is renamed.
+        data = tensors.dumps(model, "\n".join([plan.name, *chosen.text]))
+        fingerprint = models.fingerprint(data)
         meta = Meta(
             plan.name,
             fingerprint,
@@ -69,13 +78,15 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
             chosen.id_is_guessed,
             plan.fit.teacher,
             plan.fit.bits,
+            encoder=fingerprint,
+            own_edges=graph.own_edges,
         )
         name = catalog.new_build(plan.name)
         try:
             build = catalog.create_build(
                 client, name, meta, {**spool.survey.properties(), **given}, plan.shards
             )
-            models.save(client, data)
+            models.save(client, data, graph)
             prepare(fingerprint)
             loaded = bulk.load(client, build, model, spool)
             catalog.publish(client, build, old)
@@ -112,11 +123,33 @@ def _settle_ids(spool: Spool) -> columns.Columns:
     return spool.columns
 
 
-def _fit(spool: Spool, options: FitOptions) -> Model:
+def _known(client: OpenSearch, plan: Plan, old: Entry | None) -> PackedGraph:
+    """What the user taught the index that is replaced carries over, unless they give their knowledge anew."""
+    from gistbit.kb.taught import from_edges, teach  # networkx
+
+    graphs = plan.knowledge
+    if old and (count := old.meta.own_edges):
+        if graphs:
+            notices.info(
+                "The given knowledge replaces the %s edges of yours that %r has.", f"{count:,}", plan.name
+            )
+        else:
+            try:
+                own = models.load_graph(client, old.meta.model).only([Said.USER])
+                graphs = [from_edges(edge for edge, _ in own.listed())]
+                notices.info("Keeping the %s edges of yours that %r has.", f"{count:,}", plan.name)
+            except ModelError:
+                notices.warning("The edges of yours that %r had are damaged. Import them again.", plan.name)
+    return teach(builtin.builtin_graph(), graphs)
+
+
+def _fit(spool: Spool, options: FitOptions, known: PackedGraph) -> tuple[Model, PackedGraph]:
     from gistbit.model.fit import fit  # torch: nothing but a fit may import it
 
     sample = spool.sample(SAMPLE, SAMPLE_BYTES, options.seed)
-    return fit([record.text for record in sample], [record.label for record in sample], spool.texts, options)
+    return fit(
+        [record.text for record in sample], [record.label for record in sample], spool.texts, options, known
+    )
 
 
 def _abandon(client: OpenSearch, name: str, build: str, model: str) -> None:

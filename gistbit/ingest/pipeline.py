@@ -1,4 +1,4 @@
-"""Annotate a batch of records: their sources, with our object added."""
+"""Annotate a batch of texts, or of records: their sources, with our object added."""
 
 from collections.abc import Sequence
 
@@ -9,24 +9,30 @@ from gistbit.hashing.codes import to_base64
 from gistbit.ingest.records import Record
 from gistbit.model.model import Model
 from gistbit.store import schema
+from gistbit.store.schema import Json
 
 
-def annotate(records: Sequence[Record], model: Model, fingerprint: str) -> list[bytes]:
-    """A record with no text is stored as it is, without a code."""
-    rows = [row for row, record in enumerate(records) if record.text]
-    encoded = model.encode([records[row].text for row in rows])
+def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
+    encoded, code_key = model.encode(texts), schema.code_key(encoder)
     cells = model.cells.assign(encoded.codes).tolist()
-    code_key, name = schema.code_key(fingerprint), schema.OBJECT.encode()
-    sources = [record.source for record in records]
-    for row, concepts, related, cell, code in zip(
-        rows, encoded.concepts, encoded.related, cells, encoded.codes, strict=True
-    ):
-        ours = {
+    return [
+        {
             "concepts": concepts,
             "related": related,
             "cell": schema.cell_name(cell),
             code_key: to_base64(code),
-            "text_hash": xxh3_64_hexdigest(records[row].text.encode()),
+            "text_hash": xxh3_64_hexdigest(text.encode()),
         }
+        for text, concepts, related, cell, code in zip(
+            texts, encoded.concepts, encoded.related, cells, encoded.codes, strict=True
+        )
+    ]
+
+
+def annotate(records: Sequence[Record], model: Model, encoder: str) -> list[bytes]:
+    """A record with no text is stored as it is, without a code."""
+    rows = [row for row, record in enumerate(records) if record.text]
+    sources, name = [record.source for record in records], schema.OBJECT.encode()
+    for row, ours in zip(rows, annotations([records[row].text for row in rows], model, encoder), strict=True):
         sources[row] = b'%b,"%b":%b}' % (sources[row][:-1], name, orjson.dumps(ours))
     return sources

@@ -13,7 +13,7 @@ class Relation(StrEnum):
 
 
 class Edge(NamedTuple):
-    """A weight is a count or a probability: it matters only beside the term's other edges of that relation."""
+    """A weight is a count or a probability: it matters only beside the term's other edges of its kind."""
 
     term: str
     relation: Relation

@@ -2,80 +2,73 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gistbit.kb.conceptualize import Conceptualized, Conceptualizer
 from gistbit.kb.lexicon import Lexicon, Mentions
-from gistbit.kb.links import Links
-from gistbit.text.bags import Bags
-from gistbit.text.segment import Words, segment
-
-# The lower the smoothing, the more a term's reading follows the other terms of its text.
-CONCEPT_SMOOTHING = 0.05
-RELATED_SMOOTHING = 0.05
-
-
-@dataclass(frozen=True)
-class Term:
-    """A term as read in one text, with p(concept) and the scores of related terms, best first."""
-
-    name: str
-    concepts: dict[str, float]
-    related: dict[str, float]
+from gistbit.kb.synonyms import Synonyms
+from gistbit.text.bags import Bags, places_in_runs
+from gistbit.text.normalize import node_name
+from gistbit.text.reading import Reading, read
+from gistbit.text.segment import segment
+from gistbit.text.spelling import Speller
 
 
 @dataclass(frozen=True)
 class Enriched:
-    """A batch of enriched texts. `concepts` and `related` have a row for each mention."""
+    """A batch of enriched texts."""
 
-    words: Words
-    names: list[str]
-    mentions: Mentions
-    concepts: Links
-    related: Links
+    reading: Reading
+    mentions: Mentions  # of any word that the graph knows
+    found: Conceptualized
+    senses: Bags  # for each mention of a term, its likeliest sense
+    concepts: (
+        Bags  # for each mention, p(concept | text) for the concepts of that sense, the canonical one first
+    )
+    related: (
+        Bags  # for each mention, the terms that co-occur with that sense and that the text lacks, best first
+    )
 
-    def concept_bags(self, per_term: int) -> Bags:
-        return self.concepts.best(per_term, self.mentions.rows)
+    def related_by_text(self, per_term: int) -> Bags:
+        return self.related[places_in_runs(self.related.rows) < per_term].gathered(self.mentions.rows)
 
-    def related_bags(self, per_term: int) -> Bags:
-        return self.related.best(per_term, self.mentions.rows)
-
-    def named(self, bags: Bags) -> list[list[str]]:
-        """For each text, the distinct names in its bag."""
-        names = list(map(self.names.__getitem__, bags.ids.tolist()))
-        ends = bags.rows.searchsorted(np.arange(self.words.texts), "right").tolist()
-        return [list(dict.fromkeys(names[start:end])) for start, end in zip([0, *ends], ends, strict=False)]
-
-    def terms(self) -> list[list[Term]]:
-        """Everything that is known of each text, for people to read."""
-        texts: list[list[Term]] = [[] for _ in range(self.words.texts)]
-        for mention, (row, term) in enumerate(zip(self.mentions.rows, self.mentions.terms, strict=True)):
-            concepts, related = self._weights(self.concepts, mention), self._weights(self.related, mention)
-            texts[row].append(Term(self.names[term], concepts, related))
-        return texts
-
-    def _weights(self, links: Links, mention: int) -> dict[str, float]:
-        pairs = zip(links.targets[mention].tolist(), links.weights[mention].tolist(), strict=True)
-        return {self.names[target]: weight for target, weight in pairs if weight > 0}
+    def concepts_by_text(self) -> Bags:
+        return self.concepts.gathered(self.mentions.rows)
 
 
 @dataclass(frozen=True)
 class Enricher:
     """The graph, compiled to arrays."""
 
+    names: list[str]
+    speller: Speller
     lexicon: Lexicon
-    isa: Links
-    cooccurrence: Links
+    conceptualizer: Conceptualizer
+    synonyms: Synonyms
 
-    def explain(self, texts: Sequence[str]) -> list[list[Term]]:
-        return self.enrich(segment(texts)).terms()
+    def enrich(self, texts: Sequence[str]) -> Enriched:
+        reading = read(texts, self.speller)
+        mentions = self.lexicon.match(reading.meant).distinct()
+        found = self.conceptualizer.conceptualize(mentions)
+        leading = found.leading()
+        senses, leads = found.senses[leading], np.zeros(len(found.senses.ids), bool)
+        leads[leading] = True
+        concepts = found.concepts[leads[found.concepts.rows]].weighted_by(found.senses)
+        related = self.conceptualizer.related.of(senses.ids).weighted_by(senses)
+        related = related[~mentions.has(mentions.rows[related.rows], related.ids)]
+        return Enriched(reading, mentions, found, senses, concepts, related)
 
-    def enrich(self, words: Words) -> Enriched:
-        mentions = self.lexicon.match(words)
-        concepts = self.isa.in_context(mentions, CONCEPT_SMOOTHING)
-        related = self.cooccurrence.in_context(mentions, RELATED_SMOOTHING)
-        # A term that the text has already adds nothing to it.
-        present = np.sort(Links.keys(mentions.rows, mentions.terms))
-        offered = Links.keys(mentions.rows[:, None], related.targets)
-        related.weights[present.take(present.searchsorted(offered), mode="clip") == offered] = 0
-        return Enriched(words, self.lexicon.names, mentions, concepts.ranked(), related.ranked())
+    def singular(self, phrase: str) -> str:
+        """The name of the node that a phrase spells, or else the phrase."""
+        found = self.lexicon.match(words := segment([phrase]))
+        whole = found.nodes[found.ends - found.starts == len(words.ids)]
+        return self.names[whole[0]] if len(whole) else node_name(phrase)
+
+    def named(self, bags: Bags, texts: int) -> list[list[str]]:
+        """For each text, the distinct names in its bag."""
+        names = list(map(self.names.__getitem__, bags.ids.tolist()))
+        ends: NDArray[np.intp] = bags.rows.searchsorted(np.arange(texts + 1))
+        return [list(dict.fromkeys(names[start:end])) for start, end in pairwise(ends.tolist())]

@@ -1,45 +1,74 @@
-"""Add what a corpus teaches to the graph: its own words and phrases, and which terms occur together."""
+"""Add what a corpus teaches to the graph: words, phrases, concepts, abbreviations and co-occurrence."""
 
 from collections.abc import Iterator
 
+import networkx as nx
 import numpy as np
 from nltk.collocations import BigramAssocMeasures, BigramCollocationFinder
 from scipy import sparse
 
-from gistbit.kb.compile import LINKS_PER_TERM, compile_lexicon, plural, spellings
-from gistbit.kb.graph import COOCCURS, Knowledge
-from gistbit.kb.lexicon import Lexicon
-from gistbit.text.bags import places_in_runs
+from gistbit.kb.abbreviations import abbreviations
+from gistbit.kb.edges import Edge, Relation
+from gistbit.kb.graph import add_edges, pack
+from gistbit.kb.hearst import hearst_edges
+from gistbit.kb.lexicon import Lexicon, Mentions, spellings
+from gistbit.kb.packed import PackedGraph, Source
+from gistbit.kb.plurals import plural
+from gistbit.text.bags import Bags, places_in_runs
 from gistbit.text.segment import Words
-from gistbit.text.stem import STOP_WORDS
+from gistbit.text.stem import STOP_WORDS, stem
 
 MIN_COUNT = 2
+MAX_LETTERS = 40
 MIN_PHRASE_COUNT = 5
 MIN_PHRASE_DICE = 0.3  # about how often either word stands in the phrase
 MIN_LIFT = 3.0  # how many times more often than by chance two terms must meet
 TERMS_PER_TEXT = 32  # pairs grow as the square, so long texts give their first terms only
+COMPANIONS = 8
 
 
-def learn(knowledge: Knowledge, words: Words) -> None:
-    graph = knowledge.graph
-    candidates = [*_nouns(words, knowledge), *_phrases(words)]
-    taken = spellings(graph).keys() | map(plural, candidates)
-    graph.add_nodes_from(candidate for candidate in candidates if candidate not in taken)
-    graph.add_weighted_edges_from(_cooccurrences(compile_lexicon(graph), words), COOCCURS)
+def learn(known: PackedGraph, words: Words) -> PackedGraph:
+    graph, spelled = nx.MultiDiGraph(), spellings(known)
+    counts = dict(zip(words.distinct, np.bincount(words.ids).tolist(), strict=True))
+    counts = {word: count for word, count in counts.items() if word.isalnum() and len(word) <= MAX_LETTERS}
+    names = _names(list(counts), known, spelled)
+    for word, count in counts.items():
+        if word.isalpha() or word in names:
+            graph.add_node(word, count=count, is_term=word in names and count >= MIN_COUNT)
+    add_edges(graph, abbreviations(words), Source.CORPUS)
+    phrases = _singulars([phrase for phrase in _phrases(words) if phrase not in spelled])
+    graph.add_nodes_from(phrases, is_term=True)
+    named = known.joined(pack(graph))
+
+    mentions, is_term = Lexicon.build(named).match(words), named.is_term
+    is_name = np.array([name in names for name in named.names], bool)
+    graph = nx.MultiDiGraph()
+    add_edges(
+        graph,
+        _cooccurrences(mentions[is_term[mentions.nodes]].distinct(), named.names, words.texts),
+        Source.CORPUS,
+    )
+    add_edges(graph, hearst_edges(words, mentions[(is_term | is_name)[mentions.nodes]], named), Source.CORPUS)
+    return named.joined(pack(graph))
 
 
 def _is_telling(word: str) -> bool:
-    return word not in STOP_WORDS and not word.isnumeric() and word.isalnum() and len(word.encode()) > 1
+    is_word = word.isalnum() and not word.isnumeric() and len(word.encode()) > 1 and len(word) <= MAX_LETTERS
+    return is_word and word not in STOP_WORDS
 
 
-def _nouns(words: Words, knowledge: Knowledge) -> list[str]:
-    """Repeated words that are no known verb, adjective or adverb. Most are names: `ipad`, `jquery`."""
-    counts = np.bincount(words.ids, minlength=len(words.distinct))
-    return [
-        word
-        for word, stem, count in zip(words.distinct, words.stems, counts, strict=True)
-        if count >= MIN_COUNT and _is_telling(word) and stem not in knowledge.other_stems
-    ]
+def _singulars(candidates: list[str]) -> list[str]:
+    plurals = set(map(plural, candidates))
+    return [candidate for candidate in candidates if candidate not in plurals]
+
+
+def _names(words: list[str], known: PackedGraph, spelled: dict[str, int]) -> set[str]:
+    """Words that the graph lacks, even as a form of a verb or an adjective. Most are names: `zorblax`."""
+    others = set(
+        stem([known.names[node] for node in (known.nodes.is_known & ~known.is_term).nonzero()[0].tolist()])
+    )
+    new = [word for word in words if _is_telling(word) and word not in spelled]
+    return set(_singulars([word for word, root in zip(new, stem(new), strict=True) if root not in others]))
 
 
 def _phrases(words: Words) -> list[str]:
@@ -52,19 +81,14 @@ def _phrases(words: Words) -> list[str]:
     return [" ".join(pair) for pair in finder.above_score(BigramAssocMeasures.dice, MIN_PHRASE_DICE)]
 
 
-def _cooccurrences(lexicon: Lexicon, words: Words) -> Iterator[tuple[str, str, float]]:
+def _cooccurrences(mentions: Mentions, names: list[str], size: int) -> Iterator[Edge]:
     """For each term t, its likeliest companions o with p(o | t), leaving out those common everywhere."""
-    mentions = lexicon.match(words)
-    early = places_in_runs(mentions.rows) < TERMS_PER_TEXT
-    texts = sparse.csr_array(
-        (np.ones(early.sum()), (mentions.rows[early], mentions.terms[early])),
-        (words.texts, len(lexicon.names)),
-    )
+    early = mentions[places_in_runs(mentions.rows) < TERMS_PER_TEXT]
+    texts = sparse.csr_array((np.ones(len(early)), (early.rows, early.nodes)), (size, len(names)))
     counts = texts.sum(axis=0)
     pairs = (texts.T @ texts).tocoo()
     p = pairs.data / counts[pairs.row]
-    lift = p * words.texts / counts[pairs.col]
+    lift = p * size / counts[pairs.col]
     kept = np.flatnonzero((pairs.row != pairs.col) & (pairs.data >= MIN_COUNT) & (lift >= MIN_LIFT))
-    kept = kept[np.lexsort((pairs.col[kept], -p[kept] * np.log(lift[kept]), pairs.row[kept]))]
-    for pair in kept[places_in_runs(pairs.row[kept]) < LINKS_PER_TERM[COOCCURS]]:
-        yield lexicon.names[pairs.row[pair]], lexicon.names[pairs.col[pair]], float(p[pair])
+    for pair in Bags(pairs.row[kept], kept, p[kept] * np.log(lift[kept])).best(COMPANIONS).ids:
+        yield Edge(names[pairs.row[pair]], Relation.COOCCURS, names[pairs.col[pair]], round(p[pair], 4))

@@ -1,45 +1,38 @@
-"""One kind of the graph's edges as arrays, and how the rest of a text reweighs them."""
+"""Weighted links from each node or sense to some nodes, in flat arrays."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gistbit.kb.lexicon import Mentions
-from gistbit.text.bags import Bags
+from gistbit.text.bags import Bags, spans
 
 
 @dataclass(frozen=True)
 class Links:
-    """A row for each term: the terms that it links to, best first. A weight of 0 pads the row."""
+    """Row i's links are those from `starts[i]` to `starts[i + 1]`, best first."""
 
+    starts: NDArray[np.int32]
     targets: NDArray[np.int32]
     weights: NDArray[np.float32]
 
-    def in_context(self, mentions: Mentions, smoothing: float) -> "Links":
-        """A row for each mention, in which targets that the text's other terms share have gained:
+    @classmethod
+    def build(cls, ranked: Bags, rows: int) -> Self:
+        starts = ranked.rows.searchsorted(np.arange(rows + 1))
+        return cls(starts.astype(np.int32), ranked.ids.astype(np.int32), ranked.weights.astype(np.float32))
 
-        w(x | t, text) ∝ p(x | t) · (smoothing + Σ p(x | u)), over the other terms u of the text
-        """
-        targets, weights = self.targets[mentions.terms], self.weights[mentions.terms]
-        linked = weights > 0
-        own = weights[linked]
-        _, group = np.unique(self.keys(mentions.rows[:, None], targets)[linked], return_inverse=True)
-        weights[linked] = own * (smoothing + np.bincount(group, own)[group] - own)
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-        return Links(targets, weights)
+    def places(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        return spans(self.starts[rows], self.starts[rows + 1])
 
-    @staticmethod
-    def keys(rows: NDArray[np.intp], terms: NDArray[np.int32]) -> NDArray[np.int64]:
-        """One number for each pair of a text and a term."""
-        return (rows << 32) | terms
+    def of(self, rows: NDArray[np.integer]) -> Bags:
+        """A bag for each of these rows."""
+        owners, places = self.places(rows)
+        return Bags(owners, self.targets[places], self.weights[places])
 
-    def ranked(self) -> "Links":
-        rows = np.arange(len(self.targets))[:, None]
-        order = np.argsort(-self.weights, axis=1, kind="stable")
-        return Links(self.targets[rows, order], self.weights[rows, order])
+    def all(self) -> Bags:
+        return self.of(np.arange(len(self.starts) - 1))
 
-    def best(self, count: int, rows: NDArray[np.intp]) -> Bags:
-        """The first `count` targets of each row, gathered by the text that `rows` names."""
-        mention, rank = np.nonzero(self.weights[:, :count])
-        return Bags(rows[mention], self.targets[mention, rank], self.weights[mention, rank])
+    def first(self) -> NDArray[np.int32]:
+        """Each row's best target, or -1."""
+        return np.where(np.diff(self.starts), np.append(self.targets, np.int32(-1))[self.starts[:-1]], -1)

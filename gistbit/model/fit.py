@@ -15,8 +15,9 @@ from gistbit.hashing.targets import make_targets
 from gistbit.hashing.teacher import Teacher
 from gistbit.hashing.train import UNLABELLED, train
 from gistbit.kb.compile import compile_graph
-from gistbit.kb.graph import wordnet
+from gistbit.kb.glosses import gloss
 from gistbit.kb.learn import learn
+from gistbit.kb.packed import PackedGraph
 from gistbit.model.model import Model, encoder_inputs
 from gistbit.model.statistics import TermStatistics
 from gistbit.settings import FitOptions
@@ -29,35 +30,47 @@ MAX_RADIUS = 3 / 8  # of the bits; chance brings no 256-bit codes that close
 _BATCH = 5_000
 
 
-def fit(texts: Sequence[str], labels: Sequence[str], corpus_size: int, options: FitOptions) -> Model:
-    """`texts` are in random order. A label of "" is none."""
+def fit(
+    texts: Sequence[str], labels: Sequence[str], corpus_size: int, options: FitOptions, known: PackedGraph
+) -> tuple[Model, PackedGraph]:
+    """`texts` are in random order. A label of "" is none. The graph is `known` with what the texts taught."""
     teacher = Teacher(options.teacher) if options.teacher else None
     with progress.step("Building the knowledge graph"):
-        words, knowledge = segment(texts), wordnet()
-        learn(knowledge, words)
-        enricher = compile_graph(knowledge.graph)
-        del knowledge  # hundreds of megabytes
+        words = segment(texts)
+        graph = learn(known, words)
+        enricher = compile_graph(graph)
 
     training = texts[:TRAINING_SAMPLE]
-    inputs = encoder_inputs(enricher.enrich(segment(training)))
+    enriched = enricher.enrich(training)
+    glossed = gloss(enricher, enriched)
+    inputs = encoder_inputs(enriched, glossed)
     features = Features.fit(inputs, teacher.tokenizer if teacher else None)
     counts = features.counts(inputs)
+    topics = enricher.conceptualizer.topics
+    knowledge = features.knowledge(lambda nodes: topics.at(topics.of_node[nodes]))
     if teacher:
-        taught = lesson.from_teacher(counts, features, teacher, training, options.seed)
+        taught = lesson.from_teacher(
+            counts, features, knowledge, teacher, glossed.spelled_out(training), options.seed
+        )
     else:
-        taught = lesson.from_corpus(counts, features, options.seed)
+        taught = lesson.from_corpus(counts, features, knowledge, options.seed)
     with progress.step("Finding topics"):
         targets = make_targets(taught.detail_view, taught.topic_view, options.bits)
     classes = _classes(labels[:TRAINING_SAMPLE], taught.counts.shape[0])
     encoder = train(taught.counts, taught.table, targets, classes, options.seed)
 
     with progress.step("Dividing the codes into cells"):
-        batches = (
-            enricher.enrich(segment(texts[start : start + _BATCH])) for start in range(0, len(texts), _BATCH)
+        batches = (enricher.enrich(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH))
+        codes = np.concatenate(
+            [
+                encoder.encode(features.counts(encoder_inputs(batch, gloss(enricher, batch))))
+                for batch in batches
+            ]
         )
-        codes = np.concatenate([encoder.encode(features.counts(encoder_inputs(batch))) for batch in batches])
         cells = Cells.fit(codes, corpus_size, options.seed)
-    return Model(enricher, features, encoder, cells, TermStatistics.fit(words, corpus_size), _radius(codes))
+    return Model(
+        enricher, features, encoder, cells, TermStatistics.fit(words, corpus_size), _radius(codes)
+    ), graph
 
 
 def _classes(labels: Sequence[str], examples: int) -> NDArray[np.int64]:

@@ -8,17 +8,18 @@ from gistbit.hashing.codes import Codes
 from gistbit.hashing.encoder import Encoder
 from gistbit.hashing.features import Features, Inputs
 from gistbit.kb.enrich import Enriched, Enricher
+from gistbit.kb.glosses import Glossed, gloss
 from gistbit.model.statistics import TermStatistics
-from gistbit.text.segment import segment
 
-# How many of each term's concepts and co-occurring terms the encoder reads and a document stores.
-CONCEPTS_PER_TERM = 2
-RELATED_PER_TERM = 2
+RELATED_PER_TERM = 2  # that the encoder reads and a document stores
 
 
-def encoder_inputs(enriched: Enriched) -> Inputs:
+def encoder_inputs(enriched: Enriched, glossed: Glossed) -> Inputs:
     return Inputs(
-        enriched.words, enriched.concept_bags(CONCEPTS_PER_TERM), enriched.related_bags(RELATED_PER_TERM)
+        glossed.words,
+        glossed.weights,
+        enriched.concepts_by_text(),
+        enriched.related_by_text(RELATED_PER_TERM),
     )
 
 
@@ -40,7 +41,10 @@ class Model:
     radius: int  # the greatest distance at which two texts count as a match
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        enriched = self.enricher.enrich(segment(texts))
-        inputs = encoder_inputs(enriched)
+        enriched = self.enricher.enrich(texts)
+        inputs = encoder_inputs(enriched, gloss(self.enricher, enriched))
         codes = self.encoder.encode(self.features.counts(inputs))
-        return Encoded(enriched, enriched.named(inputs.concepts), enriched.named(inputs.related), codes)
+        concepts, related = (
+            self.enricher.named(bags, len(texts)) for bags in (inputs.concepts, inputs.related)
+        )
+        return Encoded(enriched, concepts, related, codes)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gistbit.text.segment import Words
 from gistbit.text.stem import UNSEARCHED_WORDS
-from gistbit.text.vocabulary import MISSING, Vocabulary, hashes, stem_frequencies
+from gistbit.text.vocabulary import MISSING, Vocabulary
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class TermStatistics:
 
     @classmethod
     def fit(cls, words: Words, corpus_size: int) -> Self:
-        keys, frequencies = stem_frequencies(words)
-        return cls(Vocabulary.build(keys, frequencies.tolist()), words.texts, corpus_size)
+        keys, frequencies = words.stem_frequencies()
+        return cls(Vocabulary.build(keys, frequencies), words.texts, corpus_size)
 
     def measure(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """For each text, Σ idf over its words, and whether the sample holds any of them.
@@ -30,7 +30,7 @@ class TermStatistics:
         searched = np.array(
             [word.isalnum() and word not in UNSEARCHED_WORDS for word in words.distinct], bool
         )
-        frequencies = self.frequencies.find(hashes(words.stems))
+        frequencies = self.frequencies.find(words.stem_hashes)
         known = frequencies != MISSING
         documents = np.where(known, frequencies * (self.corpus_size / self.sampled), 1)
         idf = np.log1p((self.corpus_size - documents + 0.5) / (documents + 0.5))

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from gistbit.errors import InputError
 from gistbit.hashing.codes import Codes, to_int32s
+from gistbit.kb.wordings import Choice, find_choices, wordings
 from gistbit.model.model import Model
 from gistbit.search_templates import filters
 from gistbit.search_templates.templates import Mode
@@ -12,11 +14,14 @@ from gistbit.store import schema
 from gistbit.store.catalog import Entry
 from gistbit.store.schema import Json
 from gistbit.text.normalize import mend
+from gistbit.text.segment import MAX_CHARACTERS, segment, split
 
 MAX_QUERY = 10_000  # characters
 MAX_DEPTH = 10_000  # OpenSearch's limit on from + size
 WEIGHT = 0.33  # of the code in `hybrid`: more suits entities and questions, less suits product names
 K1 = 1.2
+MAX_WORDINGS = 6  # beyond those that the user's own synonyms need; each costs about as much as the query
+WORDING_BOOST = 0.95  # what was typed comes first
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Query:
     related: list[str]
     idf_sum: float
     has_known_word: bool
+    choices: list[Choice]
 
 
 def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
@@ -57,11 +63,38 @@ def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
             raise InputError(f"A query must be a string of at most {MAX_QUERY:,} characters.")
     texts = [mend(text) for text in texts]
     encoded = model.encode(texts)
-    idf_sums, known = model.statistics.measure(encoded.enriched.words)
-    known[encoded.enriched.mentions.rows] = True
+    idf_sums, known = model.statistics.measure(encoded.enriched.reading.meant)
+    known[encoded.enriched.mentions.rows[encoded.enriched.senses.rows]] = True
+    choices = find_choices(model.enricher, texts, encoded.enriched)
     return list(
-        map(Query, texts, encoded.codes, encoded.concepts, encoded.related, idf_sums.tolist(), known.tolist())
+        map(
+            Query,
+            texts,
+            encoded.codes,
+            encoded.concepts,
+            encoded.related,
+            idf_sums.tolist(),
+            known.tolist(),
+            choices,
+        )
     )
+
+
+def _wordings(query: Query, mode: str, model: Model, clauses: int) -> list[Json]:
+    """`bm25` is the baseline, so it takes only the user's own synonyms. No wording may outscore the query."""
+    choices = [choice for choice in query.choices if choice.is_users or mode != Mode.BM25]
+    if not choices or len(query.text) > MAX_CHARACTERS:
+        return []
+    most = MAX_WORDINGS + sum(len(choice.phrases) for choice in choices if choice.is_users)
+    texts, clauses = [], clauses - len(split(query.text))
+    for text in islice(wordings(query.text, choices), most):
+        if (clauses := clauses - len(split(text))) >= 0:
+            texts.append(text)
+    idf_sums, _ = model.statistics.measure(segment(texts))
+    boosts = WORDING_BOOST * (query.idf_sum / idf_sums.clip(1e-6)).clip(max=1)
+    return [
+        {"text": text, "boost": round(boost, 4)} for text, boost in zip(texts, boosts.tolist(), strict=True)
+    ]
 
 
 def parameters(query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool) -> Json:
@@ -70,16 +103,19 @@ def parameters(query: Query, options: Options, entry: Entry, model: Model, legac
         "query": query.text,
         "fields": [field.rstrip(".") for field in entry.meta.text],
         "model": entry.meta.model,
+        "encoder": entry.meta.encoder,
         "code": to_int32s(query.code),
         "from": options.offset,
         "size": options.k,
     }
+    if others := _wordings(query, options.mode, model, schema.CLAUSES // len(entry.meta.text)):
+        params["wordings"] = others
     if options.mode == Mode.HYBRID:
         perfect_match = max(query.idf_sum, 1) / (1 if legacy_bm25 else K1 + 1)
         params |= {"weight": WEIGHT, "word_scale": round(1 / perfect_match, 6)}
     conditions: Json = {}
     if options.filters:
-        conditions["filter"] = filters.clauses(options.filters, entry.fields)
+        conditions["filter"] = filters.clauses(options.filters, entry.fields, model.enricher)
     if options.exclude is not None:
         conditions["must_not"] = {"ids": {"values": [options.exclude]}}
     if conditions:

@@ -24,6 +24,8 @@ class Meta:
     id_is_guessed: bool
     teacher: str | None
     bits: int
+    encoder: str = ""  # names the codes: the model as it was fitted, before any knowledge was imported
+    own_edges: int = 0
     version: int = schema.VERSION
 
 
@@ -95,7 +97,7 @@ def create_build(client: OpenSearch, build: str, meta: Meta, properties: Json, s
         "refresh_interval": -1,
         "analysis": schema.analysis(len(meta.text)),
     }
-    properties = {**properties, schema.OBJECT: schema.own_mapping(meta.model)}
+    properties = {**properties, schema.OBJECT: schema.own_mapping(meta.encoder)}
     fields = dict(schema.flatten(properties))
     # A cell's codes lie together and are scored in half the time. OpenSearch 2 sorts no nested fields.
     if all(field.get("type") != "nested" for field in fields.values()):
@@ -126,6 +128,15 @@ def publish(client: OpenSearch, build: Entry, old: Entry | None) -> None:
     client.indices.update_aliases(body={"actions": actions})
 
 
+def switch_model(client: OpenSearch, entry: Entry, meta: Meta) -> None:
+    if require(client, entry.name).meta != entry.meta:
+        raise ClusterError(
+            f"Another run changed {entry.name!r} meanwhile, so this one was dropped. Run it again."
+        )
+    others = client.indices.get_mapping(index=entry.build)[entry.build]["mappings"]["_meta"]
+    client.indices.put_mapping(index=entry.build, body={"_meta": {**others, schema.OBJECT: asdict(meta)}})
+
+
 def unpublished(client: OpenSearch, name: str) -> dict[str, str]:
     """NAME's builds that have no alias, with their models: runs that were killed, or still load."""
     pattern = f"{schema.PREFIX}{name}-*"
@@ -142,8 +153,13 @@ def remove(client: OpenSearch, builds: dict[str, str]) -> None:
     """Delete builds, and those of their models that no other index names."""
     for build in builds:
         client.indices.delete(index=build, ignore_unavailable=True)
+    remove_models(client, set(builds.values()))
+
+
+def remove_models(client: OpenSearch, fingerprints: set[str]) -> None:
+    """Delete those that no index names."""
     with suppress(opensearchpy.AuthorizationException):  # who may not see every index cannot know
-        for model in set(builds.values()) - {meta["model"] for meta in _builds(client, "*").values()}:
+        for model in fingerprints - {meta["model"] for meta in _builds(client, "*").values()}:
             models.delete(client, model)
 
 
@@ -159,5 +175,5 @@ def check_own_name(entry: Entry) -> None:
     """An alias may show a part of an index, and must not be a way to destroy the whole."""
     if entry.name != entry.meta.name:
         raise InputError(
-            f"{entry.name!r} is another name for {entry.meta.name!r}. Use that name to replace or delete it."
+            f"{entry.name!r} is another name for {entry.meta.name!r}. Use that name to change or delete it."
         )

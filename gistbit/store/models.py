@@ -1,7 +1,7 @@
-"""Keep models in the cluster, compressed and in parts, and cache them on disk."""
+"""Keep models and their graphs in the cluster, compressed and in parts, and cache the models on disk."""
 
 import base64
-import os
+import hashlib
 import re
 import zlib
 from contextlib import suppress
@@ -11,7 +11,9 @@ from opensearchpy import NotFoundError, OpenSearch, RequestError
 
 from gistbit import progress, settings
 from gistbit.errors import ModelError
-from gistbit.model import format as model_format
+from gistbit.files import tensors
+from gistbit.files.output import replacing
+from gistbit.kb.packed import PackedGraph
 from gistbit.model.model import Model
 from gistbit.store import schema
 
@@ -25,32 +27,42 @@ _BODY = {
 }
 
 
-def save(client: OpenSearch, data: bytes) -> None:
+def fingerprint(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def save(client: OpenSearch, data: bytes, graph: PackedGraph) -> None:
+    """A search needs only the model. The graph that it was compiled from is kept apart, to be edited."""
     try:
         client.indices.create(index=INDEX, body=_BODY)
     except RequestError as error:
         if error.error != "resource_already_exists_exception":
             raise
-    model, packed = model_format.fingerprint(data), zlib.compress(data, 1)
-    starts = range(0, len(packed), PART_BYTES)
-    with progress.step("Storing the model", len(starts)) as advance:
-        for number, start in enumerate(starts):
-            part = base64.b64encode(packed[start : start + PART_BYTES]).decode()
-            client.index(
-                index=INDEX, id=f"{model}-{number}", body={"model": model, "parts": len(starts), "data": part}
-            )
-            advance(1)
+    model = fingerprint(data)
+    with progress.step("Storing the model"):
+        for name, whole in ((model, data), (f"{model}-graph", tensors.dumps(graph))):
+            packed = zlib.compress(whole, 1)
+            starts = range(0, len(packed), PART_BYTES)
+            for number, start in enumerate(starts):
+                part = base64.b64encode(packed[start : start + PART_BYTES]).decode()
+                body = {"model": model, "parts": len(starts), "data": part}
+                client.index(index=INDEX, id=f"{name}-{number}", body=body)
     client.indices.refresh(index=INDEX)
     _cache(model, data)
 
 
 def load(client: OpenSearch, model: str) -> Model:
     with suppress(OSError):
-        if model_format.fingerprint(data := _cache_path(model).read_bytes()) == model:
-            return model_format.loads(data)
-    data = _download(client, model)
+        if fingerprint(data := _cache_path(model).read_bytes()) == model:
+            return tensors.loads(Model, data)
+    if fingerprint(data := _download(client, model)) != model:
+        raise _damaged(model)
     _cache(model, data)
-    return model_format.loads(data)
+    return tensors.loads(Model, data)
+
+
+def load_graph(client: OpenSearch, model: str) -> PackedGraph:
+    return tensors.loads(PackedGraph, _download(client, f"{model}-graph"))
 
 
 def delete(client: OpenSearch, model: str) -> None:
@@ -62,18 +74,20 @@ def delete(client: OpenSearch, model: str) -> None:
         _cache_path(model).unlink()
 
 
-def _download(client: OpenSearch, model: str) -> bytes:
+def _download(client: OpenSearch, name: str) -> bytes:
     with progress.step("Fetching the model"), suppress(NotFoundError, zlib.error):
-        parts = [client.get(index=INDEX, id=f"{model}-0")["_source"]]
+        parts = [client.get(index=INDEX, id=f"{name}-0")["_source"]]
         parts += [
-            client.get(index=INDEX, id=f"{model}-{number}")["_source"]
+            client.get(index=INDEX, id=f"{name}-{number}")["_source"]
             for number in range(1, parts[0]["parts"])
         ]
-        data = zlib.decompress(b"".join(base64.b64decode(part["data"]) for part in parts))
-        if model_format.fingerprint(data) == model:
-            return data
-    raise ModelError(
-        f"Model {model} is missing or damaged in {INDEX!r}. Restore that, or index again with --replace."
+        return zlib.decompress(b"".join(base64.b64decode(part["data"]) for part in parts))
+    raise _damaged(name)
+
+
+def _damaged(name: str) -> ModelError:
+    return ModelError(
+        f"Model {name} is missing or damaged in {INDEX!r}. Restore that, or index again with --replace."
     )
 
 
@@ -84,8 +98,8 @@ def _cache_path(model: str) -> Path:
 
 
 def _cache(model: str, data: bytes) -> None:
-    with suppress(OSError):  # a machine with a read-only disk still searches
-        path = _cache_path(model)
-        unfinished = path.with_suffix(f".{os.getpid()}")
-        unfinished.write_bytes(data)
-        unfinished.replace(path)
+    with (
+        suppress(OSError),
+        replacing(_cache_path(model)) as file,
+    ):  # a machine with a read-only disk still searches
+        file.write(data)

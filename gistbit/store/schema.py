@@ -9,14 +9,16 @@ from gistbit.text.stem import UNSEARCHED_WORDS
 
 Json: TypeAlias = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
 PREFIX = "gistbit-"
 OBJECT = "gistbit"
+CONCEPTS = f"{OBJECT}.concepts"
+RELATED = f"{OBJECT}.related"
 CELL = f"{OBJECT}.cell"
 TEXT_HASH = f"{OBJECT}.text_hash"
 MAX_KEYWORD = 1_024  # characters; a longer value is stored, and cannot be filtered on
 MAX_NAME = 200
-_CLAUSES = 384  # OpenSearch allows 1,024, and a request may hold the query's words twice, and filters
+CLAUSES = 384  # OpenSearch allows 1,024, and a request may hold the query's words twice, and filters
 
 
 def check_name(name: str) -> str:
@@ -28,8 +30,8 @@ def check_name(name: str) -> str:
     return name
 
 
-def code_key(model: str) -> str:
-    return f"code_{model}"
+def code_key(encoder: str) -> str:
+    return f"code_{encoder}"
 
 
 def cell_name(cell: int) -> str:
@@ -76,7 +78,7 @@ def analysis(text_fields: int) -> Json:
             "gistbit_possessive": {"type": "stemmer", "language": "possessive_english"},
             "gistbit_stop": {"type": "stop", "stopwords": sorted(UNSEARCHED_WORDS)},
             "gistbit_stem": {"type": "stemmer", "language": "porter2"},
-            "gistbit_limit": {"type": "limit", "max_token_count": _CLAUSES // text_fields},
+            "gistbit_limit": {"type": "limit", "max_token_count": CLAUSES // text_fields},
         },
         "analyzer": {
             "gistbit": {"tokenizer": "standard", "filter": filters},
@@ -85,8 +87,8 @@ def analysis(text_fields: int) -> Json:
     }
 
 
-def own_mapping(model: str) -> Json:
-    """Strict, so that a code from another model cannot be written."""
+def own_mapping(encoder: str) -> Json:
+    """Strict, so that a code from another encoder cannot be written."""
     return {
         "dynamic": "strict",
         "properties": {
@@ -94,7 +96,7 @@ def own_mapping(model: str) -> Json:
             "related": {"type": "keyword"},
             "cell": {"type": "keyword"},
             "text_hash": {"type": "keyword", "index": False, "doc_values": False},
-            code_key(model): {"type": "binary", "doc_values": True},
+            code_key(encoder): {"type": "binary", "doc_values": True},
         },
     }
 

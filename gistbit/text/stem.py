@@ -10,7 +10,7 @@ _FUNCTION_WORDS = (
     "about above after again against all also am another any anybody anyone anything aren because been "
     "before being below between both can cannot could couldn did didn do does doesn doing don down during "
     "each either else even ever every everyone everything few from had has hasn have haven having he her "
-    "here hers herself him himself his how i isn its itself just ll many may me might mine more most much "
+    "here hers herself him himself his how i isn its itself just ll many may me might more most much "
     "must my myself neither nor nothing now off once one only onto other others our ours out over own per "
     "re same shall she should shouldn since so some somebody someone something still than them themselves "
     "those though through too toward towards under until up upon us ve versus very via vs wasn we were what "

@@ -6,10 +6,8 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_64_intdigest
-
-from gistbit.text.segment import Words
 
 MISSING = -1
 
@@ -24,7 +22,7 @@ class Vocabulary:
     numbers: NDArray[np.int32]
 
     @classmethod
-    def build(cls, keys: NDArray[np.uint64], numbers: Sequence[int]) -> Self:
+    def build(cls, keys: NDArray[np.uint64], numbers: ArrayLike) -> Self:
         """Where a key repeats, its first number holds."""
         distinct, first = np.unique(keys, return_index=True)
         return cls(distinct, np.asarray(numbers, np.int32)[first])
@@ -46,12 +44,3 @@ class Vocabulary:
         places = np.minimum(self.keys.searchsorted(keys[likely]), len(self) - 1)
         numbers[likely] = np.where(self.keys[places] == keys[likely], self.numbers[places], MISSING)
         return numbers
-
-
-def stem_frequencies(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-    """The hash of each stem and the number of texts that hold it, most frequent first."""
-    keys, stem_of_word = np.unique(hashes(words.stems), return_inverse=True)
-    once_a_text = np.unique(stem_of_word[words.ids] * words.texts + words.rows)
-    frequencies = np.bincount(once_a_text // words.texts, minlength=len(keys))
-    order = np.argsort(-frequencies, kind="stable")
-    return keys[order], frequencies[order]

@@ -170,9 +170,10 @@ def test_every_command_has_an_example_and_is_documented(command_name, command):
     ] == []
 
 
-def test_the_python_page_runs(url, quick, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("page", "first_words"), [("python.md", {"2", "3"}), ("knowledge.md", {"0.7", "{'keyboard':"})]
+)
+def test_a_pages_python_runs(page, first_words, url, quick, monkeypatch, capsys):
     monkeypatch.setenv("GISTBIT_URL", url)
-    exec(
-        re.search(r"```python\n(.*?)```", (DOCS / "python.md").read_text(encoding="utf-8"), re.DOTALL)[1], {}
-    )
-    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == {"2", "3"}
+    exec(re.search(r"```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1], {})
+    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == first_words

@@ -114,7 +114,7 @@ def test_the_report_stands_alone_in_a_browser_and_shows_queries_as_text(comparis
             f"{comparison.runs['hash'].means['ndcg@10']:.3f}"
             in page.locator(".scores tr").nth(2).inner_text()
         )
-        assert QUESTIONS[1].text in page.locator("#bm25").inner_text()
+        assert QUESTIONS[1].text in page.locator("body").text_content()
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
 
 

@@ -11,8 +11,11 @@ from tokenizers import Tokenizer
 from gistbit.hashing import codes, train
 from gistbit.hashing.autoencoder import WIDTH, StackedAutoencoder
 from gistbit.hashing.cells import Cells
+from gistbit.hashing.features import Inputs
 from gistbit.hashing.projections import principal, quantizing_rotation
+from gistbit.kb.glosses import gloss
 from gistbit.model.model import encoder_inputs
+from gistbit.text.bags import Bags
 from gistbit.text.segment import segment, split
 from tests.samples import plain_distances, products
 
@@ -34,7 +37,8 @@ def test_a_product_of_signs_gives_the_distance(one, other):
 def test_pieces_are_those_of_the_teachers_tokenizer(news, texts):
     features = news.model.features
     tokenizer = Tokenizer.from_str(features.tokenizer_json)
-    counts = features.counts(encoder_inputs(news.model.enricher.enrich(segment(texts)))).toarray()
+    words, nothing = segment(texts), Bags(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))
+    counts = features.counts(Inputs(words, np.ones(len(words.ids), np.float32), nothing, nothing)).toarray()
     for text, row in zip(texts, counts[:, : features.pieces], strict=True):
         expected = tokenizer.encode(" ".join(split(text)), add_special_tokens=False).ids
         assert {piece: row[piece] for piece in np.flatnonzero(row)} == Counter(expected)
@@ -42,8 +46,9 @@ def test_pieces_are_those_of_the_teachers_tokenizer(news, texts):
 
 def test_the_input_has_words_concepts_and_co_occurring_terms(news, shop):
     def columns(index, text):
+        enriched = index.model.enricher.enrich([text])
         return index.model.features.counts(
-            encoder_inputs(index.model.enricher.enrich(segment([text])))
+            encoder_inputs(enriched, gloss(index.model.enricher, enriched))
         ).indices
 
     assert np.isin(columns(news, "an apple in winter"), news.model.features.stems.numbers).any()

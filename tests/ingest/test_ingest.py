@@ -43,8 +43,8 @@ def test_fields_are_kept_as_they_are_beside_ours(create):
     assert users_fields(index) == {"007": row}
     assert index.search("apple")[0].source == row
     ours = stored(index)["007"]["gistbit"]
-    assert ours["concepts"] == ["fruit", "company"]
-    assert ours[f"code_{index.meta.model}"] == to_base64(index.model.encode(["An Apple"]).codes[0])
+    assert ours["concepts"] == ["fruit", "food"]
+    assert ours[f"code_{index.meta.encoder}"] == to_base64(index.model.encode(["An Apple"]).codes[0])
 
 
 def test_python_values_become_their_json(create):

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,21 +7,25 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.numpy import load, save
+from safetensors.numpy import save
 
 from gistbit.errors import ModelError
+from gistbit.files import tensors
 from gistbit.hashing.codes import signs
-from gistbit.model import format as model_format
+from gistbit.kb.compile import compile_graph
+from gistbit.kb.packed import PackedGraph
 from gistbit.model.fit import fit
+from gistbit.model.model import Model
 from gistbit.settings import FitOptions
-from tests.samples import plain_distances, products, small_knowledge, titles
+from gistbit.store import models
+from tests.samples import plain_distances, products, small_graph, titles
 
 NO_TEACHER = FitOptions(teacher=None)
 TEXTS = [row["title"] for row in titles()]
 
 
 def fitted(texts, options=NO_TEACHER, labels=None):
-    return fit(texts, labels or [""] * len(texts), len(texts), options)
+    return fit(texts, labels or [""] * len(texts), len(texts), options, small_graph())[0]
 
 
 def precision(model, texts, labels, k=5):
@@ -31,7 +36,7 @@ def precision(model, texts, labels, k=5):
 
 @pytest.mark.parametrize("options", [NO_TEACHER, FitOptions()])
 def test_a_fit_repeats_to_the_byte(quick, options):
-    assert model_format.dumps(fitted(TEXTS, options)) == model_format.dumps(fitted(TEXTS, options))
+    assert tensors.dumps(fitted(TEXTS, options)) == tensors.dumps(fitted(TEXTS, options))
 
 
 def test_the_seed_matters_and_the_callers_random_numbers_are_left_alone(quick):
@@ -43,8 +48,7 @@ def test_the_seed_matters_and_the_callers_random_numbers_are_left_alone(quick):
 
 @pytest.mark.parametrize("options", [NO_TEACHER, FitOptions()])
 @pytest.mark.parametrize("texts", [["one"], ["same", "same"], ["?", "😀"], TEXTS[:5]])
-def test_a_tiny_corpus_gives_a_model_that_can_grow(texts, options, monkeypatch):
-    monkeypatch.setattr("gistbit.model.fit.wordnet", small_knowledge)
+def test_a_tiny_corpus_gives_a_model_that_can_grow(texts, options):
     codes = fitted(texts, options).encode(TEXTS).codes
     assert len(np.unique(codes, axis=0)) == len(TEXTS)
 
@@ -97,19 +101,23 @@ def test_a_text_has_one_code_alone_or_in_a_batch(news, texts):
 
 
 def test_a_model_survives_storage(news):
-    data = model_format.dumps(news.model, ["title"])
-    assert model_format.fingerprint(data) == news.meta.model
-    assert (model_format.loads(data).encode(TEXTS).codes == news.model.encode(TEXTS).codes).all()
+    data = tensors.dumps(news.model, "test-news\ntitle")
+    assert models.fingerprint(data) == news.meta.model
+    assert (tensors.loads(Model, data).encode(TEXTS).codes == news.model.encode(TEXTS).codes).all()
 
 
-def test_a_newer_format_is_refused(news):
-    tensors = load(model_format.dumps(news.model)) | {"version": np.array(model_format.VERSION + 1)}
-    with pytest.raises(ModelError, match="upgrade gistbit"):
-        model_format.loads(save(tensors))
+@pytest.mark.parametrize(("step", "remedy"), [(1, "upgrade gistbit"), (-1, "--replace")])
+def test_another_format_is_refused_with_the_remedy(step, remedy):
+    with pytest.raises(ModelError, match=remedy):
+        tensors.loads(Model, save({"version": np.array(tensors.VERSION + step)}))
 
 
-def test_a_stored_model_of_format_1_gives_the_codes_that_it_always_gave():
-    model = model_format.loads((Path(__file__).parent / "format-1.safetensors").read_bytes())
-    encoded = model.encode(["Apples and Microsoft", "mice in New York!", "an unheard-of thing"])
-    assert [code.tobytes().hex() for code in encoded.codes] == ["c3a52667", "52f6e6d4", "f297e39e"]
-    assert encoded.concepts[0] == ["company", "fruit"]
+def test_a_stored_model_and_graph_of_format_2_give_the_codes_that_they_always_gave():
+    model = tensors.loads(Model, (Path(__file__).parent / "model-2.safetensors").read_bytes())
+    graph = tensors.loads(PackedGraph, (Path(__file__).parent / "graph-2.safetensors").read_bytes())
+    for enricher in (model.enricher, compile_graph(graph)):
+        encoded = replace(model, enricher=enricher).encode(
+            ["Apple and Microsoft", "mice in New York!", "an unheard-of zorb"]
+        )
+        assert [code.tobytes().hex() for code in encoded.codes] == ["88895a4e", "1bf51e81", "4d095afe"]
+        assert encoded.concepts[::2] == [["company", "brand"], ["pear", "fruit"]]

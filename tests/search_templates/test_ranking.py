@@ -26,7 +26,7 @@ def random_codes(request, client):
         )
     codes = np.random.default_rng(0).integers(0, 256, (300, request.param // 8), np.uint8)
     codes[0], codes[1] = 0, 255
-    key = f"code_{index.meta.model}"
+    key = f"code_{index.meta.encoder}"
     updates = (
         {"_op_type": "update", "_id": n + 1, "doc": {"gistbit": {key: to_base64(code)}}}
         for n, code in enumerate(codes)
@@ -40,7 +40,12 @@ def random_codes(request, client):
 def test_distances_scores_and_order_equal_numpys_for_any_code(random_codes, data):
     index, codes = random_codes
     code = np.frombuffer(data.draw(st.binary(min_size=codes.shape[1], max_size=codes.shape[1])), np.uint8)
-    params = {"model": index.meta.model, "code": to_int32s(code), "size": len(codes)}
+    params = {
+        "model": index.meta.model,
+        "encoder": index.meta.encoder,
+        "code": to_int32s(code),
+        "size": len(codes),
+    }
     hits = index.client.search_template(index=index.name, body={"id": "gistbit-hash", "params": params})[
         "hits"
     ]["hits"]

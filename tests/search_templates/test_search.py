@@ -102,7 +102,7 @@ def test_a_hit_says_why_it_matched(create):
     pear, keyboard = index.search("ripe apples", explain=True)
     assert (
         str(pear.reasons)
-        == f"shared words: ripe; shared concepts: fruit; distance {pear.distance} of 256 bits"
+        == f"shared words: ripe; shared concepts: fruit, food; distance {pear.distance} of 256 bits"
     )
     assert str(keyboard.reasons) == f"no shared word; distance {keyboard.distance} of 256 bits"
     assert pear.source == {"id": 1, "text": "Ripe Pears"}

@@ -164,11 +164,15 @@ def test_the_users_alias_keeps_its_filter_through_a_replace_and_cannot_delete(cr
 
 
 def test_a_shared_model_goes_with_the_last_index_that_names_it(create, client, name):
-    one, other = create(OLD), Index.create(f"{name}-twin", OLD, client=client, teacher=None)
-    assert (model := one.meta.model) == other.meta.model
-    other.delete()
-    assert has_model(client, model)
+    one = create(OLD)
+    model, (mapping,) = one.meta.model, client.indices.get_mapping(index=name).values()
+    client.indices.create(
+        index=f"{name}-restored", body={"mappings": {"_meta": mapping["mappings"]["_meta"]}}
+    )
     one.delete()
+    assert has_model(client, model)
+    client.indices.delete(index=f"{name}-restored")
+    catalog.remove_models(client, {model})
     assert not has_model(client, model)
     with pytest.raises(NotFoundError, match="no index named"):
         one.search("apple")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gistbit.text.normalize import mend
 from gistbit.text.segment import segment, split
-from gistbit.text.vocabulary import MISSING, Vocabulary, hashes, stem_frequencies
+from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
 
 
 @pytest.mark.parametrize(
@@ -47,5 +47,5 @@ def test_a_vocabulary_finds_what_a_dict_finds(known, others):
 
 
 def test_a_stem_counts_once_a_text():
-    keys, counts = stem_frequencies(segment(["runs running", "run far"]))
+    keys, counts = segment(["runs running", "run far"]).stem_frequencies()
     assert (keys.tolist(), counts.tolist()) == (hashes(["run", "far"]).tolist(), [2, 1])
