@@ -3,14 +3,18 @@
 python benchmarks/quality.py DATA [SET...] [--teacher none]
 
 A set is a folder with corpus.jsonl and queries.jsonl, and either qrels.tsv or a `label` in every row.
+The queries of a set with qrels are scored again with one typo in each.
 """
 
+import random
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
 import typer
+from typos import with_typo
 
 from gistbit import Index
 from gistbit.evaluation import ByLabel, compare, read_qrels, read_questions
@@ -34,7 +38,8 @@ def main(
             metric, label, judge = "ndcg@10", None, read_qrels(folder / "qrels.tsv")
         else:
             metric, label, judge = "precision@100", "label", ByLabel(index.client, index.name, "label")
-        comparison = compare(index, list(read_questions(folder / "queries.jsonl", label=label)), judge)
+        questions = list(read_questions(folder / "queries.jsonl", label=label))
+        comparison = compare(index, questions, judge)
         scores = {mode: run.means[metric] for mode, run in comparison.runs.items()}
         by_metric.setdefault(metric, []).append(scores)
         beaten = ", ".join(comparison.beats[metric]["hybrid"]) or "none"
@@ -42,6 +47,15 @@ def main(
             f"{name:22} {metric:14} {row(scores)}  indexed in {seconds:.0f} s; hybrid beats: {beaten}",
             flush=True,
         )
+        if not label:
+            rng = random.Random(0)
+            runs = compare(
+                index, [replace(one, text=with_typo(one.text, rng)) for one in questions], judge
+            ).runs
+            slipped = {mode: run.means[metric] for mode, run in runs.items()}
+            by_metric.setdefault("with a typo", []).append(slipped)
+            kept = slipped["hybrid"] / scores["hybrid"]
+            print(f"{name:22} {'with a typo':14} {row(slipped)}  hybrid keeps {kept:.1%}", flush=True)
         index.delete()
     for metric, results in by_metric.items():
         print(
