@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gistbit.errors import InputError
 from gistbit.kb import builtin, terms
 from gistbit.kb.enrich import Enricher
 from gistbit.kb.formats import Format, write_edges
@@ -38,6 +39,8 @@ def write_graph(graph: "nx.DiGraph", path: str | Path, format: Format | None = N
 
 def explain(texts: Sequence[str], kb: "Knowledge | Sequence[Knowledge]" = ()) -> list[list[Term]]:
     """The terms of each text, by the built-in graph and `kb`."""
+    if isinstance(texts, str):
+        raise InputError("Texts are a list, as in explain(['apple and pear']).")
     return terms.explain(enricher(kb), texts)
 
 

@@ -10,7 +10,7 @@ import typer
 from gistbit import knowledge
 from gistbit.cli.options import AsJson, Cluster, GraphIndex, KbFiles, Name, open_index, with_cluster
 from gistbit.cli.terminal import console, print_json, printable, table
-from gistbit.errors import NotFoundError
+from gistbit.errors import InputError, NotFoundError
 from gistbit.kb.formats import Format, write_edges
 from gistbit.kb.lexicon import spellings
 from gistbit.kb.packed import RELATIONS, SOURCES, PackedGraph, Source
@@ -28,8 +28,8 @@ def import_(
     cluster: Cluster,
     name: Name,
     files: Annotated[
-        list[Path], typer.Argument(help="Probase, CSV, GraphML, SKOS or Solr synonyms; - for stdin.")
-    ],
+        list[Path] | None, typer.Argument(help="Probase, CSV, GraphML, SKOS or Solr synonyms; - for stdin.")
+    ] = None,
     format: Annotated[Format | None, typer.Option(help="Default: from the name and the content.")] = None,
     forget: Annotated[bool, typer.Option("--replace", help="Drop the edges that you gave before.")] = False,
 ) -> None:
@@ -37,7 +37,9 @@ def import_(
 
     Example: gistbit kb import shop synonyms.txt
     """
-    graphs = [knowledge.read_graph(file, format) for file in files]
+    if not (files or forget):
+        raise InputError("Name a file to import, after the index.")
+    graphs = [knowledge.read_graph(file, format) for file in files or ()]
     done = open_index(name, cluster).teach(graphs, replace=forget)
     notices.info(
         "%r has %s edges of yours. Documents updated: %s.", name, f"{done.edges:,}", f"{done.documents:,}"

@@ -16,7 +16,6 @@ from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.spool import Spool
 from gistbit.kb import builtin
 from gistbit.kb.packed import PackedGraph
-from gistbit.kb.packed import Source as Said
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import FitOptions
@@ -125,7 +124,7 @@ def _settle_ids(spool: Spool) -> columns.Columns:
 
 def _known(client: OpenSearch, plan: Plan, old: Entry | None) -> PackedGraph:
     """What the user taught the index that is replaced carries over, unless they give their knowledge anew."""
-    from gistbit.kb.taught import from_edges, teach  # networkx
+    from gistbit.kb.taught import own_part, teach  # networkx
 
     graphs = plan.knowledge
     if old and (count := old.meta.own_edges):
@@ -135,8 +134,7 @@ def _known(client: OpenSearch, plan: Plan, old: Entry | None) -> PackedGraph:
             )
         else:
             try:
-                own = models.load_graph(client, old.meta.model).only([Said.USER])
-                graphs = [from_edges(edge for edge, _ in own.listed())]
+                graphs = [own_part(models.load_graph(client, old.meta.model))]
                 notices.info("Keeping the %s edges of yours that %r has.", f"{count:,}", plan.name)
             except ModelError:
                 notices.warning("The edges of yours that %r had are damaged. Import them again.", plan.name)

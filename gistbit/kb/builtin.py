@@ -40,6 +40,7 @@ def builtin_enricher() -> Enricher:
 def _cache_path() -> Path:
     """Named for the graph and for the code that compiles it."""
     digest = xxh3_64(DATA.read_bytes())
-    for source in sorted(DATA.parents[2].glob("[kt]*/*.py")):
-        digest.update(source.read_bytes())
+    for package in ("kb", "text"):
+        for source in sorted((DATA.parents[2] / package).glob("*.py")):
+            digest.update(source.read_bytes())
     return settings.private_folder("graphs") / f"{digest.hexdigest()}.safetensors"

@@ -55,9 +55,10 @@ def find_senses(graph: PackedGraph, topics: Topics) -> Senses:
     claimed[np.setdiff1d(isa.terms, isa.terms[~isa.said_by(Source.CORPUS)])] = 1
     lenders = _lenders(graph, claimed)
     blank = np.flatnonzero(graph.is_term & (claimed < 0.95) & (lenders == MISSING))
-    terms, labels = np.append(isa.terms, blank), np.append(isa.senses, np.full(len(blank), MISSING))
+    terms = np.concatenate([isa.terms, blank], dtype=np.int32)
+    labels = np.concatenate([isa.senses, np.full(len(blank), MISSING)], dtype=np.int32)
     _, first, sense = np.unique(pair_keys(terms, labels + 1), return_index=True, return_inverse=True)
-    terms, labels = terms[first].astype(np.int32), labels[first].astype(np.int32)
+    terms, labels = terms[first], labels[first]
     priors = totals(np.append(isa.weights, 1 - claimed[blank]), sense)
     of_node = _with_loans(Bags(terms.astype(np.intp), np.arange(len(terms)), priors), lenders, claimed)
 

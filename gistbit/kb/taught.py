@@ -26,6 +26,10 @@ def from_edges(edges: Iterable[Edge]) -> nx.MultiDiGraph:
     return graph
 
 
+def own_part(graph: PackedGraph) -> nx.MultiDiGraph:
+    return from_edges(edge for edge, _ in graph.only([Source.USER]).listed())
+
+
 def read_graphs(knowledge: Knowledge | Sequence[Knowledge], format: Format | None = None) -> list[nx.DiGraph]:
     graphs = []
     for part in knowledge if isinstance(knowledge, list | tuple) else [knowledge]:

@@ -1,11 +1,12 @@
 """From a query's text and options to a template's parameters. docs/searching.md describes each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 
 from gistbit.errors import InputError
 from gistbit.hashing.codes import Codes, to_int32s
+from gistbit.kb.homonyms import Homonym, find_homonyms
 from gistbit.kb.wordings import Choice, find_choices, wordings
 from gistbit.model.model import Model
 from gistbit.search_templates import filters
@@ -20,6 +21,7 @@ MAX_QUERY = 10_000  # characters
 MAX_DEPTH = 10_000  # OpenSearch's limit on from + size
 WEIGHT = 0.33  # of the code in `hybrid`: more suits entities and questions, less suits product names
 K1 = 1.2
+HOMONYM_WORDS = 20  # in a longer query, one shared word scores next to nothing anyway
 MAX_WORDINGS = 6  # beyond those that the user's own synonyms need; each costs about as much as the query
 WORDING_BOOST = 0.95  # what was typed comes first
 
@@ -55,6 +57,7 @@ class Query:
     idf_sum: float
     has_known_word: bool
     choices: list[Choice]
+    homonyms: list[Homonym]
 
 
 def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
@@ -76,6 +79,7 @@ def read_queries(texts: Sequence[str], model: Model) -> list[Query]:
             idf_sums.tolist(),
             known.tolist(),
             choices,
+            find_homonyms(model.enricher, encoded.enriched),
         )
     )
 
@@ -88,8 +92,9 @@ def _wordings(query: Query, mode: str, model: Model, clauses: int) -> list[Json]
     most = MAX_WORDINGS + sum(len(choice.phrases) for choice in choices if choice.is_users)
     texts, clauses = [], clauses - len(split(query.text))
     for text in islice(wordings(query.text, choices), most):
-        if (clauses := clauses - len(split(text))) >= 0:
-            texts.append(text)
+        if (clauses := clauses - len(split(text))) < 0:
+            break
+        texts.append(text)
     idf_sums, _ = model.statistics.measure(segment(texts))
     boosts = WORDING_BOOST * (query.idf_sum / idf_sums.clip(1e-6)).clip(max=1)
     return [
@@ -113,6 +118,8 @@ def parameters(query: Query, options: Options, entry: Entry, model: Model, legac
     if options.mode == Mode.HYBRID:
         perfect_match = max(query.idf_sum, 1) / (1 if legacy_bm25 else K1 + 1)
         params |= {"weight": WEIGHT, "word_scale": round(1 / perfect_match, 6)}
+        if query.homonyms and len(split(query.text)) <= HOMONYM_WORDS // len(entry.meta.text):
+            params["homonyms"] = list(map(asdict, query.homonyms))
     conditions: Json = {}
     if options.filters:
         conditions["filter"] = filters.clauses(options.filters, entry.fields, model.enricher)

@@ -22,6 +22,8 @@ def test_knowledge_goes_in_with_the_index_or_later_and_comes_out_again(gistbit, 
     assert (shown["term"], shown["edges"][0]["target"], shown["instances"]) == ("pear", "fruit", ["zorblax"])
     assert gistbit("kb", "show", "--index", name, "--json").lines[0]["edges"]["user"]["synonym"] == 1
     assert "has 1 edges of yours" in gistbit("kb", "import", name, edges, "--replace").err
+    assert "Name a file" in gistbit("kb", "import", name).error
+    assert "has 0 edges of yours" in gistbit("kb", "import", name, "--replace").err
 
 
 def test_a_file_can_be_tried_with_no_index(gistbit, quick, edges):

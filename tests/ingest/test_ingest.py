@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from opensearchpy.helpers import actions
 
@@ -76,6 +76,7 @@ VALUES = st.recursive(
 
 
 @given(st.lists(st.dictionaries(KEYS, VALUES, max_size=3), min_size=1, max_size=5))
+@example(rows=[{"a": {"b": 1}}, {"a": ""}])
 def test_the_node_takes_every_row_that_a_mapping_was_made_from(client, name, rows):
     survey = FieldSurvey(["text"], {})
     for row in rows:

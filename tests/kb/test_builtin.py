@@ -72,3 +72,13 @@ def test_any_text_can_be_enriched_and_reads_the_same_in_a_batch(texts):
         for term in terms:
             assert sum(term.concepts.values()) <= 1.0001
             assert list(term.concepts.values()) == sorted(term.concepts.values(), reverse=True)
+
+
+def test_the_graph_can_be_read_and_written_in_python(quick, tmp_path):
+    graph = knowledge.builtin_graph()
+    assert knowledge.write_graph(graph, tmp_path / "all.csv") == graph.number_of_edges()
+    assert sorted(knowledge.read_graph(tmp_path / "all.csv").edges(data="weight")) == sorted(
+        graph.edges(data="weight")
+    )
+    graph.remove_edge("pear", "fruit")
+    assert list(knowledge.explain(["pear"], graph)[0][0].concepts) == ["food"]

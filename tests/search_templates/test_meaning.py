@@ -1,8 +1,7 @@
 """What the built-in graph and the speller add to a search."""
 
-import pytest
-
 from gistbit import Index
+from tests import samples
 from tests.samples import ids, stored
 
 
@@ -10,16 +9,15 @@ def titles(results):
     return [hit.source["title"] for hit in results]
 
 
-@pytest.mark.parametrize("mode", ["hash", "hybrid"])
-def test_upcoming_apple_products_are_not_fruit(client, name, mode):
-    texts = [
-        "new iphone and ipad",
-        "apple pie with cinnamon",
-        "picking apples in the orchard",
-        "apple and pear juice",
-    ]
-    index = Index.create(name, [{"title": text} for text in texts], client=client)
-    assert titles(index.search("upcoming apple products", 1, mode)) == ["new iphone and ipad"]
+def test_upcoming_apple_products_are_not_fruit(client, name):
+    fruit = ["apple pie with cinnamon", "picking apples in the orchard", "fresh apple fruit"]
+    others = ["upcoming elections", "upcoming concerts", "dairy products recalled", "new iphone and ipad"]
+    index = Index.create(
+        name, [*samples.titles(), *({"title": text} for text in fruit + others)], text="title", client=client
+    )
+    for mode in ("hash", "hybrid"):
+        found = titles(index.search("upcoming apple products", 400, mode))
+        assert found.index("new iphone and ipad") < min(map(found.index, fruit))
 
 
 def test_a_misspelled_query_finds_what_the_right_one_does(news):
