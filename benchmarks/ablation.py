@@ -2,7 +2,7 @@
 
 python benchmarks/ablation.py DATA [SET...] [--seeds N]
 
-Every row has the same spelling corrections and synonyms.
+Every row has the same glosses: corrections, synonyms, and the words beside a homonym.
 """
 
 from collections.abc import Sequence
