@@ -1,6 +1,6 @@
 """What concepts and co-occurring terms add to the codes: precision@100, by exact Hamming distance.
 
-python benchmarks/ablation.py DATA [SET...] [--seeds N]
+python -m benchmarks.ablation DATA [SET...] [--seeds N]
 
 Every row has the same glosses: corrections, synonyms, and the words beside a homonym.
 """
@@ -15,8 +15,8 @@ from unittest.mock import patch
 
 import numpy as np
 import typer
-from quality import TOPICAL
 
+from benchmarks.sets import TOPICAL
 from gistbit.hashing.codes import signs
 from gistbit.hashing.features import Inputs
 from gistbit.hashing.teacher import Teacher

@@ -1,71 +1,103 @@
-"""Index each benchmark set with the defaults, and score every mode on its queries.
-
-python benchmarks/quality.py DATA [SET...] [--teacher none]
-
-A set is a folder with corpus.jsonl and queries.jsonl, and either qrels.tsv or a `label` in every row.
-The queries of a set with qrels are scored again with one typo in each.
-"""
+"""Score gistbit and its peers on one set."""
 
 import random
-import time
-from dataclasses import replace
-from pathlib import Path
-from statistics import fmean
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, TypeAlias
 
-import typer
-from typos import with_typo
+import numpy as np
 
+from benchmarks import peers
+from benchmarks.peers import Vectors
+from benchmarks.results import BINARY, BM25, FUSION, MINILM, NDCG, STATIC, TYPO
+from benchmarks.sets import JUDGED, TOPICAL, Dataset
+from benchmarks.typos import with_typo
 from gistbit import Index
-from gistbit.evaluation import ByLabel, compare, read_qrels, read_questions
-from gistbit.ingest.readers import read
-from gistbit.settings import DEFAULT_TEACHER
 
-TOPICAL = ["tagmynews", "agnews-titles", "searchsnippets", "stackoverflow", "banking77"]
-JUDGED = ["quora", "dbpedia-entity-names", "homedepot"]
+Scores: TypeAlias = dict[str, dict[str, float]]  # by method, then by metric
 
-
-def main(
-    data: Path, sets: Annotated[list[str] | None, typer.Argument()] = None, teacher: str = DEFAULT_TEACHER
-) -> None:
-    by_metric: dict[str, list[dict[str, float]]] = {}
-    for name in sets or TOPICAL + JUDGED:
-        folder, start = data / name, time.perf_counter()
-        corpus = read(folder / "corpus.jsonl")
-        index = Index.create(f"benchmark-{name}", corpus, text="text", teacher=teacher, replace=True)
-        seconds = time.perf_counter() - start
-        if (folder / "qrels.tsv").exists():
-            metric, label, judge = "ndcg@10", None, read_qrels(folder / "qrels.tsv")
-        else:
-            metric, label, judge = "precision@100", "label", ByLabel(index.client, index.name, "label")
-        questions = list(read_questions(folder / "queries.jsonl", label=label))
-        comparison = compare(index, questions, judge)
-        scores = {mode: run.means[metric] for mode, run in comparison.runs.items()}
-        by_metric.setdefault(metric, []).append(scores)
-        beaten = ", ".join(comparison.beats[metric]["hybrid"]) or "none"
-        print(
-            f"{name:22} {metric:14} {row(scores)}  indexed in {seconds:.0f} s; hybrid beats: {beaten}",
-            flush=True,
-        )
-        if not label:
-            rng = random.Random(0)
-            runs = compare(
-                index, [replace(one, text=with_typo(one.text, rng)) for one in questions], judge
-            ).runs
-            slipped = {mode: run.means[metric] for mode, run in runs.items()}
-            by_metric.setdefault("with a typo", []).append(slipped)
-            kept = slipped["hybrid"] / scores["hybrid"]
-            print(f"{name:22} {'with a typo':14} {row(slipped)}  hybrid keeps {kept:.1%}", flush=True)
-        index.delete()
-    for metric, results in by_metric.items():
-        print(
-            f"{'mean':22} {metric:14} {row({mode: fmean(r[mode] for r in results) for mode in results[0]})}"
-        )
+FUSION_WEIGHT = 0.5
+FUSION_DEPTH = 1_000
 
 
-def row(scores: dict[str, float]) -> str:
-    return "  ".join(f"{mode} {score:.3f}" for mode, score in scores.items())
+class Variant(StrEnum):
+    PEERS = "peers"  # those that need no index
+    DEFAULT = "default"  # with BM25 and BM25 + MiniLM, which use its index
+    LABEL = "label"
+    NO_TEACHER = "no-teacher"
+    ACCURATE = "accurate"
 
 
-if __name__ == "__main__":
-    typer.run(main)
+# The sets, the mode, the method's name and the options of the fit.
+_OTHER_FITS: dict[Variant, tuple[Sequence[str], str, str, dict[str, Any]]] = {
+    Variant.LABEL: (TOPICAL, "hash", "hash --label", {"label": "label"}),
+    Variant.NO_TEACHER: (TOPICAL, "hash", "hash --teacher none", {"teacher": None}),
+    Variant.ACCURATE: (JUDGED, "hybrid", "hybrid --encoder accurate", {"encoder": "accurate"}),
+}
+
+
+def measure(dataset: Dataset, variant: Variant, keep: bool = False) -> Scores:
+    """Nothing, if the variant is not for this set."""
+    if variant == Variant.PEERS:
+        return _peers(dataset)
+    names, mode, method, options = _OTHER_FITS.get(variant, ([dataset.name], "", "", {}))
+    if dataset.name not in names:
+        return {}
+    name = f"benchmark-{dataset.name.lower()}-{variant}"
+    index = Index.create(name, dataset.documents, text="text", id="id", replace=True, **options)
+    try:
+        return {method: _search(dataset, index, mode, dataset.queries)} if mode else _defaults(dataset, index)
+    finally:
+        if not keep:
+            index.delete()
+
+
+def ranked(dataset: Dataset, similarities: Iterable[Vectors]) -> Iterator[list[str]]:
+    """The best ids for each query, from its similarity to every document."""
+    depth = min(dataset.depth, len(dataset.documents))
+    for row in similarities:
+        best = np.argpartition(-row, depth - 1)[:depth]
+        yield [dataset.documents[place]["id"] for place in best[np.argsort(-row[best], kind="stable")]]
+
+
+def fused(cosines: Vectors, bm25: Mapping[int, float]) -> Vectors:
+    """(1 − w) · BM25 / top BM25 + w · cosine. `bm25` is by the document's place; the rest have 0."""
+    words = np.zeros_like(cosines)
+    words[list(bm25)] = list(bm25.values())
+    return (1 - FUSION_WEIGHT) * words / (words.max() or 1) + FUSION_WEIGHT * cosines
+
+
+def _peers(dataset: Dataset) -> Scores:
+    floats = peers.cached_minilm(dataset.texts), peers.cached_minilm(dataset.queries)
+    static = peers.static()(dataset.texts), peers.static()(dataset.queries)
+    vectors = {MINILM: floats, BINARY: peers.binarised(*floats), STATIC: static}
+    return {
+        method: dataset.score(ranked(dataset, queries @ corpus.T))
+        for method, (corpus, queries) in vectors.items()
+    }
+
+
+def _search(dataset: Dataset, index: Index, mode: str, queries: Sequence[str]) -> dict[str, float]:
+    pages = index.search_many(queries, mode=mode, k=dataset.depth)
+    return dataset.score([hit.id for hit in page] for page in pages)
+
+
+def _defaults(dataset: Dataset, index: Index) -> Scores:
+    modes = {BM25: "bm25", "hash": "hash", "rerank": "rerank", "hybrid": "hybrid"}
+    scores = {method: _search(dataset, index, mode, dataset.queries) for method, mode in modes.items()}
+    if not dataset.topical:
+        scores[FUSION] = _fusion(dataset, index)
+    if dataset.name in JUDGED:
+        rng = random.Random(0)
+        slipped = [with_typo(text, rng) for text in dataset.queries]
+        for method in (BM25, "hybrid"):
+            scores[method][TYPO] = _search(dataset, index, modes[method], slipped)[NDCG]
+    return scores
+
+
+def _fusion(dataset: Dataset, index: Index) -> dict[str, float]:
+    places = {document["id"]: place for place, document in enumerate(dataset.documents)}
+    cosines = peers.cached_minilm(dataset.queries) @ peers.cached_minilm(dataset.texts).T
+    pages = index.search_many(dataset.queries, mode="bm25", k=FUSION_DEPTH)
+    words = ({places[hit.id]: hit.score for hit in page} for page in pages)
+    return dataset.score(ranked(dataset, map(fused, cosines, words)))
