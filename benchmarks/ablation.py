@@ -23,7 +23,7 @@ from gistbit.hashing.teacher import Teacher
 from gistbit.ingest.readers import read
 from gistbit.kb.builtin import builtin_graph
 from gistbit.model import fit
-from gistbit.settings import DEFAULT_TEACHER, FitOptions
+from gistbit.settings import ENGLISH_TEACHER, FitOptions
 
 LEFT_OUT = {"none": ("concepts", "related"), "concepts": ("related",), "concepts and co-occurring terms": ()}
 
@@ -62,7 +62,7 @@ def main(data: Path, sets: Annotated[list[str] | None, typer.Argument()] = None,
         rng.shuffle(corpus)
     print("teacher", "enrichment", *names, "mean", sep=" | ")
     with patch.object(fit, "Teacher", cache(PatientTeacher)):
-        for teacher in ("none", DEFAULT_TEACHER):
+        for teacher in ("none", ENGLISH_TEACHER):
             for row, left_out in LEFT_OUT.items():
                 options = [FitOptions(teacher=teacher, seed=seed) for seed in range(seeds)]
                 scores = [fmean(precision(*both, one, left_out) for one in options) for both in loaded]

@@ -74,7 +74,8 @@ TARGETS = (
     _million("`hash`, recall@10 by id", "≥", 0.95, lambda build: build["recall_by_id"]),
     _million("`hash`, recall@10 counting ties", "≥", 0.95, lambda build: build["recall_with_ties"]),
     _million("`hash`, times as fast as a full scan", "≥", 30, lambda build: build["scan_over_hash"]),
-    _million("bytes a title, all told", "≤", 320, ratios.bytes_all_told),
+    _million("bytes a title, the whole index", "≤", 320, lambda build: build["bytes"] / build["documents"]),
+    _million("bytes a title, with the model and graph", "≤", 320, ratios.bytes_all_told),
     Target(
         "`gistbit search` over `import opensearchpy`",
         "≤",

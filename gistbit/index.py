@@ -16,9 +16,9 @@ from gistbit.kb.terms import Term
 from gistbit.model.model import Model
 from gistbit.search_templates import templates
 from gistbit.search_templates.hits import Results
-from gistbit.search_templates.params import Options
+from gistbit.search_templates.options import Options
 from gistbit.search_templates.searcher import Searcher
-from gistbit.settings import DEFAULT_BITS, DEFAULT_TEACHER, FitOptions
+from gistbit.settings import AUTO, DEFAULT_BITS, FitOptions
 from gistbit.store import catalog, models, schema
 from gistbit.store.connect import connect
 from gistbit.store.failures import explained
@@ -62,7 +62,8 @@ class Index:
         label: str | None = None,
         client: OpenSearch | None = None,
         replace: bool = False,
-        teacher: str | None = DEFAULT_TEACHER,
+        teacher: str | None = AUTO,
+        encoder: str = "fast",
         bits: int = DEFAULT_BITS,
         seed: int = 0,
         shards: int = 1,
@@ -84,7 +85,7 @@ class Index:
             replace,
             shards,
             mapping or {},
-            FitOptions(bits, teacher, seed),
+            FitOptions(bits, teacher, seed, encoder),
             read_graphs(kb),
         )
         index = cls(name, client)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 import platformdirs
@@ -9,20 +10,41 @@ import platformdirs
 from gistbit.errors import InputError
 
 DEFAULT_BITS = 256
-DEFAULT_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+AUTO = "auto"  # one of these two teachers, by the language of the texts
+ENGLISH_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+class EncoderKind(StrEnum):
+    FAST = "fast"
+    ACCURATE = "accurate"
 
 
 @dataclass(frozen=True)
 class FitOptions:
     bits: int = DEFAULT_BITS
-    teacher: str | None = DEFAULT_TEACHER
+    teacher: str | None = AUTO
     seed: int = 0
+    encoder: str = EncoderKind.FAST
 
     def __post_init__(self) -> None:
         if self.bits not in range(32, 513, 32):
             raise InputError(f"A code has 32 to 512 bits, in steps of 32, not {self.bits}.")
         if self.teacher is not None and self.teacher.lower() == "none":
             object.__setattr__(self, "teacher", None)
+        if self.encoder not in list(EncoderKind):
+            raise InputError(f"There is no encoder {self.encoder!r}. Choose {' or '.join(EncoderKind)}.")
+        if self.encoder == EncoderKind.ACCURATE and not self.teacher:
+            raise InputError(
+                "The accurate encoder runs the teacher, so it needs one: leave out --teacher none."
+            )
+
+
+def cores() -> int:
+    """Those that this process may use, within a container's limit and LOKY_MAX_CPU_COUNT."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def is_root() -> bool:

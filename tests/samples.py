@@ -79,6 +79,9 @@ def quick_fits():
     """The whole fit, on a small graph and for few steps: for tests of what is around it."""
     with (
         patch("gistbit.kb.builtin.builtin_graph", small_graph),
+        patch(
+            "gistbit.model.language.measure", lambda *_: (1, 0)
+        ),  # the small graph knows too little English
         patch("gistbit.model.fit.TRAINING_SAMPLE", 3_000),
         patch("gistbit.hashing.lesson.MIN_EXAMPLES", 250),
     ):

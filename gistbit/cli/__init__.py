@@ -1,7 +1,8 @@
 """The `gistbit` command. It only wraps the library."""
 
+import atexit
+import gc
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -34,6 +35,8 @@ app.add_typer(local.app, name="local")
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(version("gistbit"))
         raise typer.Exit
 
@@ -50,6 +53,7 @@ def _before_any_command(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # or the exit would spend longer on collecting than a search takes
     try:
         app(arguments, prog_name="gistbit")
     except (GistbitError, OSError) as error:

@@ -11,7 +11,7 @@ from gistbit.cli.terminal import console, table
 from gistbit.index import Index
 from gistbit.ingest.readers import read
 from gistbit.search_templates.templates import Mode
-from gistbit.settings import DEFAULT_TEACHER
+from gistbit.settings import AUTO
 
 NAME = "gistbit-demo"
 QUERIES = ("upcoming apple products", "cheap flights", "my laptop will not start", "what to cook tonight")
@@ -21,9 +21,7 @@ HITS = 3
 @with_cluster
 def demo(
     cluster: Cluster,
-    teacher: Annotated[
-        str, typer.Option(metavar="MODEL|none", help="The model to learn from.")
-    ] = DEFAULT_TEACHER,
+    teacher: Annotated[str, typer.Option(metavar="MODEL|none", help="The model to learn from.")] = AUTO,
 ) -> None:
     """Index a sample of model-written titles, and show the four modes side by side.
 

@@ -14,7 +14,7 @@ from gistbit.ingest import readers
 from gistbit.ingest.columns import Source
 from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.progress import notices
-from gistbit.settings import DEFAULT_BITS, DEFAULT_TEACHER, FitOptions
+from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
 from gistbit.store.catalog import Meta
 from gistbit.store.schema import Json
 
@@ -36,7 +36,13 @@ def index(
     swap: Annotated[bool, typer.Option("--replace", help="Fit anew and swap, instead of adding.")] = False,
     kb: KbFiles = None,
     teacher: Annotated[
-        str | None, typer.Option(metavar="MODEL|none", help=f"Default: {DEFAULT_TEACHER}.")
+        str | None,
+        typer.Option(
+            metavar="MODEL|none", help="A sentence-transformers model or folder. Default: by language."
+        ),
+    ] = None,
+    encoder: Annotated[
+        EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text. Default: fast.")
     ] = None,
     bits: Annotated[int | None, typer.Option(help=f"The size of a code. Default: {DEFAULT_BITS}.")] = None,
     seed: Annotated[int, typer.Option(help="For the fit.")] = 0,
@@ -54,7 +60,9 @@ def index(
 
     Example: gistbit index news headlines.csv --text title
     """
-    fit = FitOptions(DEFAULT_BITS if bits is None else bits, teacher or DEFAULT_TEACHER, seed)
+    fit = FitOptions(
+        DEFAULT_BITS if bits is None else bits, teacher or AUTO, seed, encoder or EncoderKind.FAST
+    )
     properties = _read_mapping(mapping) if mapping else None
     for file in files:
         readers.check_exists(file)
@@ -62,7 +70,7 @@ def index(
     target = open_index(name, cluster)
     adding = not swap and target.exists()
     if adding:
-        _check_agreement(target.meta, text, fit.teacher if teacher else target.meta.teacher, bits)
+        _check_agreement(target.meta, text, fit.teacher, encoder, bits)
         if label or mapping or seed or shards != 1:
             notices.info(
                 "Adding to %r: --label, --mapping, --seed and --shards take effect only with --replace.", name
@@ -86,6 +94,7 @@ def index(
         client=target.client,
         replace=swap,
         teacher=fit.teacher,
+        encoder=fit.encoder,
         bits=fit.bits,
         seed=seed,
         shards=shards,
@@ -102,10 +111,13 @@ def _read_mapping(path: Path) -> Json:
     return mapping
 
 
-def _check_agreement(meta: Meta, text: list[str] | None, teacher: str | None, bits: int | None) -> None:
+def _check_agreement(
+    meta: Meta, text: list[str] | None, teacher: str | None, encoder: str | None, bits: int | None
+) -> None:
     choices = (
         ("--text", " and ".join(sorted(meta.text)), " and ".join(sorted(set(text or meta.text)))),
-        ("--teacher", meta.teacher or "none", teacher or "none"),
+        ("--teacher", meta.teacher or "none", (meta.teacher if teacher == AUTO else teacher) or "none"),
+        ("--encoder", meta.encoder_kind, encoder or meta.encoder_kind),
         ("--bits", meta.bits, bits or meta.bits),
     )
     for option, stored, asked in choices:

@@ -40,6 +40,7 @@ def status(
         "size",
         "text",
         "bits",
+        "encoder",
         "teacher",
         right=("documents", "pending", "size"),
     )
@@ -51,7 +52,7 @@ def status(
             decimal(state.bytes),
             ", ".join(state.text),
         )
-        rows.add_row(*map(printable, (*cells, str(state.bits), state.teacher or "none")))
+        rows.add_row(*map(printable, (*cells, str(state.bits), state.encoder, state.teacher or "none")))
     console().print(rows if states else "No indexes yet. `gistbit index` makes one.")
 
 

@@ -16,7 +16,7 @@ MAX_CELL = 2**24  # characters
 DELIMITERS = (",", ";", "\t", "|")
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNSPACED = f"[{UNSPACED}]"  # slow to compile, so left until a table is read
 
 
 def delimiter(lines: list[str]) -> str:
@@ -139,7 +139,7 @@ def _has_header(head: list[list[str]], expected: Sequence[str]) -> bool:
 
 def _words(cell: str) -> int:
     """In a script without spaces, a word is about two characters."""
-    return max(len(cell.split()), len(_UNSPACED.findall(cell)) // 2)
+    return max(len(cell.split()), len(re.findall(_UNSPACED, cell)) // 2)
 
 
 def _names(header: list[str]) -> list[str]:

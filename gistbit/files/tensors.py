@@ -5,7 +5,7 @@ Integers are scalar tensors. A string is its UTF-8 bytes, and a list of strings 
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +13,24 @@ from safetensors.numpy import load, save
 
 from gistbit.errors import ModelError
 
-VERSION = 2
-"""Of models and graphs. Renaming or adding a field of any of their parts needs a new one, and a migration."""
 
-T = TypeVar("T")
+class Stored(Protocol):
+    FORMAT: ClassVar[int]
+    """Renaming or adding a field of any of its parts needs a new one, and a migration."""
 
 
-def dumps(value: Any, note: str = "") -> bytes:
-    return save({"version": np.array(VERSION), **dict(_flatten(value, ""))}, {"note": note})
+T = TypeVar("T", bound=Stored)
+
+
+def dumps(value: Stored, note: str = "") -> bytes:
+    return save({"version": np.array(value.FORMAT), **dict(_flatten(value, ""))}, {"note": note})
 
 
 def loads(kind: type[T], data: bytes) -> T:
     tensors = load(data)
-    if (version := int(tensors["version"])) != VERSION:
-        remedy = "upgrade gistbit" if version > VERSION else "index again with --replace"
-        raise ModelError(f"The model has format {version} and this gistbit reads format {VERSION}: {remedy}.")
+    if (version := int(tensors["version"])) != kind.FORMAT:
+        remedy = "upgrade gistbit" if version > kind.FORMAT else "index again with --replace"
+        raise ModelError(f"The model has format {version} and this gistbit reads {kind.FORMAT}: {remedy}.")
     value: T = _assemble(kind, "", tensors)
     return value
 

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 WIDTH = 256
 HIDDEN = 512
-MASKED = 0.25  # the share of a layer's input that training hides
+MASKED = 0.3  # the share of a layer's input that training hides
 CODE_NOISE = 0.3
 
 

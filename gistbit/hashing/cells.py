@@ -1,51 +1,71 @@
-"""Cells: k-means clusters of the codes. A search scores only the documents of the cells nearest to it."""
+"""Cells: k-means clusters of the codes. A search scores only the documents of the cells nearest to it.
 
+Cells lie in regions, so that a code is compared with the cells of a few regions and not with all.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gistbit.hashing.codes import Codes, signs
-from gistbit.hashing.encoder import unit
+from gistbit.text.table import Table
 
-DOCUMENTS_PER_CELL = 250
-MIN_CELLS = 64  # a small index may grow
-MAX_CELLS = 4_096  # more cells find neighbours among fewer candidates, and slow every write
-ITERATIONS = 8
-_BLOCK = 1_024
+ASSIGNED_REGIONS = 2  # a third would add a fifth of a point of recall
+SEARCHED_REGIONS = 6  # at the least
+SEARCHED_SHARE = 8  # times the share of the corpus that is asked for
 
 
 @dataclass(frozen=True)
 class Cells:
-    centres: NDArray[np.float16]  # unit length
+    regions: NDArray[np.float32]  # their centres, of unit length
+    starts: NDArray[np.int32]  # region i has the cells from `starts[i]` to `starts[i + 1]`
+    centres: Table
     shares: NDArray[np.float32]  # of the corpus
 
-    @classmethod
-    def fit(cls, sample: Codes, corpus_size: int, seed: int) -> Self:
-        distinct = np.unique(sample, axis=0)
-        count = min(max(corpus_size // DOCUMENTS_PER_CELL, MIN_CELLS), MAX_CELLS, len(distinct))
-        sums = signs(np.random.default_rng(seed).permutation(distinct)[:count])
-        vectors, ones = signs(sample), np.ones(len(sample), np.float32)
-        for _ in range(ITERATIONS):
-            cells = cls(unit(sums).astype(np.float16), np.empty(0, np.float32))
-            members = sparse.csr_array(
-                (ones, (cells.assign(sample), np.arange(len(sample)))), (count, len(sample))
-            )
-            sums = members @ vectors + cells.centres  # an empty cell stays where it is
-        return cls(cells.centres, members.sum(axis=1) / np.float32(len(sample)))
+    @cached_property
+    def _of_region(self) -> Callable[[int], tuple[NDArray[np.intp], NDArray[np.float32]]]:
+        """Its cells and their centres, widened at first use: one search needs only a few regions."""
+
+        def widened(region: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+            cells = np.arange(self.starts[region], self.starts[region + 1])
+            return cells, self.centres.at(cells)
+
+        return cache(widened)
 
     @cached_property
-    def _axes(self) -> NDArray[np.float32]:
-        return self.centres.astype(np.float32).T
+    def _region_shares(self) -> NDArray[np.float32]:
+        return np.add.reduceat(self.shares, self.starts[:-1])
 
     def assign(self, codes: Codes) -> NDArray[np.intp]:
-        blocks = np.split(codes, range(_BLOCK, len(codes), _BLOCK))
-        return np.concatenate([(signs(block) @ self._axes).argmax(axis=1) for block in blocks])
+        vectors = signs(codes)
+        chosen = np.argsort(-(vectors @ self.regions.T))[:, :ASSIGNED_REGIONS]
+        assigned, best = np.zeros(len(codes), np.intp), np.full(len(codes), -np.inf)
+        for region in np.unique(chosen).tolist():
+            (cells, centres), rows = self._of_region(region), (chosen == region).nonzero()[0]
+            scores = vectors[rows] @ centres.T
+            places = scores.argmax(axis=1)
+            tops = scores[np.arange(len(rows)), places]
+            wins = tops > best[rows]
+            assigned[rows[wins]], best[rows[wins]] = cells[places[wins]], tops[wins]
+        return assigned
 
     def nearest(self, code: Codes, share: float) -> NDArray[np.intp]:
         """The fewest cells, nearest first, that hold this share of the corpus."""
-        order = np.argsort(-(signs(code) @ self._axes))
-        return order[: np.cumsum(self.shares[order]).searchsorted(share) + 1]
+        vector = signs(code)
+        regions = (-(self.regions @ vector)).argsort()
+        enough = self._region_shares[regions].cumsum().searchsorted(SEARCHED_SHARE * share) + 1
+        parts = list(map(self._of_region, regions[: max(int(enough), SEARCHED_REGIONS)].tolist()))
+        scores = np.concatenate([centres @ vector for _, centres in parts])
+        cells = np.concatenate([cells for cells, _ in parts])[(-scores).argsort()]
+        return cells[: self.shares[cells].cumsum().searchsorted(share) + 1]
+
+
+NO_CELLS = Cells(
+    np.empty((0, 0), np.float32),
+    np.zeros(1, np.int32),
+    Table(np.empty((0, 0), np.int8), np.empty(0, np.float32)),
+    np.empty(0, np.float32),
+)

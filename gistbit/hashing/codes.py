@@ -9,6 +9,20 @@ from numpy.typing import NDArray
 Codes: TypeAlias = NDArray[np.uint8]
 
 
+def rounded(vectors: NDArray[np.number]) -> Codes:
+    return np.packbits(vectors > 0, axis=-1)
+
+
+def planes(weights: NDArray[np.float32]) -> tuple[Codes, int]:
+    """Weights as odd numbers from −7 to 7: the sum of three codes' signs, times 1, 2 and 4. And Σ |number|.
+
+    A cluster then weighs a document's bits at the cost of three Hamming distances.
+    """
+    step = max(0.75 * float(np.abs(weights).mean()), 1e-30)
+    levels = np.floor(weights / step + 4).clip(0, 7).astype(np.uint8)
+    return rounded(levels & [[1], [2], [4]]), int(np.abs(2 * levels.astype(int) - 7).sum())
+
+
 def signs(codes: Codes) -> NDArray[np.float32]:
     """Bits as ±1, so that a matrix product compares many codes with many: dot = bits − 2 · distance."""
     return np.unpackbits(codes, axis=-1).astype(np.float32) * 2 - 1

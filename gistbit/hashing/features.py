@@ -1,28 +1,31 @@
 """The encoder's input: a text's sub-word pieces, word stems, concepts and co-occurring terms, as counts."""
 
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import cached_property
+from itertools import compress, count
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from tokenizers import Tokenizer
 
-from gistbit.text.bags import Bags, spans
+from gistbit.text.bags import Bags
+from gistbit.text.memo import Memo
 from gistbit.text.segment import Words
-from gistbit.text.vocabulary import MISSING, Vocabulary
+from gistbit.text.stem import stem
+from gistbit.text.vocabulary import MISSING, hashes
 
 HASHED_PIECES = 4_096  # with no teacher's tokenizer, a rare word is hashed to one of this many pieces
-CACHED_WORDS = 100_000
+MAX_PIECES = 32_768  # of a multilingual vocabulary, which has eight times as many
 MIN_COUNT = 3
 MAX_STEMS = 16_000
 MAX_TERMS = 4_000  # of concepts, and again of co-occurring terms
+_COLUMN = struct.Struct("n")  # an intp
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Inputs:
     words: Words
     weights: NDArray[np.float32]  # of each word
@@ -30,85 +33,105 @@ class Inputs:
     related: Bags
 
 
-def _frequent(bags: Bags) -> NDArray[np.uint64]:
+def _frequent(bags: Bags) -> NDArray[np.int32]:
     ids, counts = np.unique(bags.ids, return_counts=True)
     order = np.argsort(-counts, kind="stable")[:MAX_TERMS]
-    return ids[order[counts[order] >= MIN_COUNT]].astype(np.uint64)
+    return ids[order[counts[order] >= MIN_COUNT]].astype(np.int32)
+
+
+def _useful_pieces(tokenizer: Tokenizer, words: list[str]) -> NDArray[np.int32]:
+    """Those that the corpus uses, then those in its alphabet. A vocabulary lists common pieces first."""
+    used = tokenizer.encode_batch_fast(words, add_special_tokens=False)
+    worth = np.zeros(tokenizer.get_vocab_size(), int)
+    worth[[id for word in used for id in word.ids]] = 2
+    alphabet = set("".join(filter(None, map(tokenizer.id_to_token, worth.nonzero()[0].tolist()))))
+    worth[[id for piece, id in tokenizer.get_vocab().items() if alphabet.issuperset(piece)]] += 1
+    return np.sort(np.argsort(-worth, kind="stable")[:MAX_PIECES]).astype(np.int32)
+
+
+def _places(items: NDArray[np.int32], first: int) -> NDArray[np.intp]:
+    """From an item to its column. The last entry is MISSING, and serves for all greater items."""
+    places = np.full(items.max(initial=0) + 2, MISSING, np.intp)
+    places[items] = np.arange(first, first + len(items))
+    return places
 
 
 @dataclass(frozen=True)
 class Features:
-    """Columns start with the pieces; each vocabulary gives the columns of the frequent items of its kind."""
+    """The frequent items of each kind. They have a column each, in this order."""
 
     tokenizer_json: str
-    stems: Vocabulary
-    concepts: Vocabulary
-    related: Vocabulary
-    pieces: int
+    pieces: NDArray[np.int32]
+    stems: list[str]
+    concepts: NDArray[np.int32]
+    related: NDArray[np.int32]
 
     @classmethod
     def fit(cls, inputs: Inputs, tokenizer: Tokenizer | None) -> Self:
         stems, counts = inputs.words.stem_frequencies()
-        frequent = (
-            stems[counts >= MIN_COUNT][:MAX_STEMS],
+        return cls(
+            tokenizer.to_str() if tokenizer else "",
+            _useful_pieces(tokenizer, list(dict.fromkeys(inputs.words.distinct)))
+            if tokenizer
+            else np.arange(HASHED_PIECES, dtype=np.int32),
+            list(compress(stems, counts >= MIN_COUNT))[:MAX_STEMS],
             _frequent(inputs.concepts),
             _frequent(inputs.related),
-        )
-        pieces = start = tokenizer.get_vocab_size() if tokenizer else HASHED_PIECES
-        vocabularies = []
-        for keys in frequent:
-            vocabularies.append(Vocabulary.build(keys, range(start, start + len(keys))))
-            start += len(keys)
-        return cls(
-            tokenizer.to_str() if tokenizer else "", vocabularies[0], vocabularies[1], vocabularies[2], pieces
         )
 
     @property
     def size(self) -> int:
-        return self.pieces + len(self.stems) + len(self.concepts) + len(self.related)
+        return len(self.pieces) + len(self.stems) + len(self.concepts) + len(self.related)
 
-    @cached_property
-    def _pieces_of(self) -> Callable[[str], list[int]]:
-        tokenizer = Tokenizer.from_str(self.tokenizer_json)
-        return lru_cache(CACHED_WORDS)(lambda word: tokenizer.encode(word, add_special_tokens=False).ids)
-
-    def knowledge(self, topics_of: Callable[[NDArray[np.intp]], NDArray[np.float32]]) -> NDArray[np.float32]:
+    def knowledge(self, topics_of: Callable[[NDArray[np.int32]], NDArray[np.float32]]) -> NDArray[np.float32]:
         """A row for each column: a concept's or co-occurring term's topic in the graph, and else zeros."""
-        nodes = [known.keys[np.argsort(known.numbers)] for known in (self.concepts, self.related)]
-        topics = topics_of(np.concatenate(nodes).astype(np.intp))
+        topics = topics_of(np.append(self.concepts, self.related))
         return np.pad(topics, ((self.size - len(topics), 0), (0, 0)))
 
-    def counts(self, inputs: Inputs) -> sparse.csr_array:
-        """A row for each text. A column that a text has twice is stored twice."""
-        words = inputs.words
-        stems = self.stems.find(words.stem_hashes)
-        parts = (
-            self._split_pieces(inputs) if self.tokenizer_json else self._hashed_pieces(inputs, stems),
-            Bags(words.rows, stems[words.ids], inputs.weights),
-            _in_columns(inputs.concepts, self.concepts),
-            _in_columns(inputs.related, self.related),
+    def counts(self, inputs: Inputs) -> Bags:
+        """A bag of columns for each text."""
+        words, concepts, related = inputs.words, inputs.concepts, inputs.related
+        of_words = list(map(self._of_words(words.distinct).__getitem__, words.ids.tolist()))
+        lengths = np.fromiter(map(len, of_words), np.intp, len(of_words)) // _COLUMN.size
+        of_concepts, of_related = self._of_nodes
+        counts = Bags.joined(
+            Bags(
+                words.rows.repeat(lengths),
+                np.frombuffer(b"".join(of_words), np.intp),
+                inputs.weights.repeat(lengths),
+            ),
+            Bags(concepts.rows, of_concepts.take(concepts.ids, mode="clip"), concepts.weights),
+            Bags(related.rows, of_related.take(related.ids, mode="clip"), related.weights),
         )
-        rows = np.concatenate([part.rows for part in parts])
-        columns = np.concatenate([part.ids for part in parts], dtype=np.int32)
-        weights = np.concatenate([part.weights for part in parts])
-        known = np.flatnonzero(columns != MISSING)
-        order = known[np.argsort(rows[known], kind="stable")]
-        starts = rows[order].searchsorted(np.arange(words.texts + 1)).astype(np.int32)
-        return sparse.csr_array((weights[order], columns[order], starts), (words.texts, self.size))
+        return counts[(counts.ids != MISSING).nonzero()[0]]
 
-    def _split_pieces(self, inputs: Inputs) -> Bags:
-        words = inputs.words
-        by_word = list(map(self._pieces_of, words.distinct))
-        pieces = np.fromiter(chain.from_iterable(by_word), np.int32)
-        starts = np.cumsum([0, *map(len, by_word)])
-        word, places = spans(starts[words.ids], starts[words.ids + 1])
-        return Bags(words.rows[word], pieces[places], inputs.weights[word])
+    @cached_property
+    def _of_nodes(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        first = len(self.pieces) + len(self.stems)
+        return _places(self.concepts, first), _places(self.related, first + len(self.concepts))
 
-    def _hashed_pieces(self, inputs: Inputs, stems: NDArray[np.int32]) -> Bags:
-        words = inputs.words
-        pieces = np.where(stems == MISSING, (words.stem_hashes % self.pieces).astype(np.int32), MISSING)
-        return Bags(words.rows, pieces[words.ids], inputs.weights)
+    @cached_property
+    def _of_words(self) -> Memo[bytes]:
+        """A word's columns, packed: bytes are small, and quick to join."""
+        of_stem = dict(zip(self.stems, count(len(self.pieces))))
 
+        def hashed(words: list[str]) -> Iterator[bytes]:
+            stems = stem(words)
+            return map(_COLUMN.pack, map(of_stem.get, stems, (hashes(stems) % len(self.pieces)).tolist()))
 
-def _in_columns(bags: Bags, vocabulary: Vocabulary) -> Bags:
-    return Bags(bags.rows, vocabulary.find(bags.ids.astype(np.uint64)), bags.weights)
+        if not self.tokenizer_json:
+            return Memo(hashed)
+        tokenizer, of_piece = (
+            Tokenizer.from_str(self.tokenizer_json),
+            dict(zip(self.pieces.tolist(), count())),
+        )
+        tokenizer.no_truncation()
+
+        def split(words: list[str]) -> list[bytes]:
+            columns = [_COLUMN.pack(of_stem.get(root, MISSING)) for root in stem(words)]
+            pieces = tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+            for word, piece in zip(pieces.word_ids, pieces.ids, strict=True):
+                columns[word or 0] += _COLUMN.pack(of_piece.get(piece, MISSING))
+            return columns
+
+        return Memo(split)

@@ -11,15 +11,15 @@ from gistbit.hashing.autoencoder import WIDTH
 from gistbit.hashing.encoder import unit
 from gistbit.hashing.features import Features
 from gistbit.hashing.projections import centred, lsa, main_axes, principal
-from gistbit.hashing.targets import averaged_over_neighbours
+from gistbit.hashing.targets import HOPS, averaged_over_neighbours
 from gistbit.hashing.teacher import Teacher
 from gistbit.text.stem import STOP_WORDS
 
 # In the topic view, beside the teacher's 1. More of these helps jargon (programming) and hurts news.
-STATIC_WEIGHT = 0.8
+STATIC_WEIGHT = 0.45
 LSA_WEIGHT = 0.4
 LSA_DIMENSIONS = 64
-KNOWLEDGE_WEIGHT = 0.55  # of the graph's topics. More helps news, and hurts texts that name few things.
+KNOWLEDGE_WEIGHT = 0.44  # of the graph's topics. More helps news, and hurts texts that name few things.
 FULL_KNOWLEDGE = 3.5  # a text with less weight of concepts and related terms than this counts for less
 # With no teacher, beside the stems' 1: concepts and related terms in LSA, and the graph's topics.
 LATENT_KNOWLEDGE = 0.35
@@ -41,6 +41,7 @@ class Lesson:
     table: NDArray[np.float32]
     detail_view: NDArray[np.float32]
     topic_view: NDArray[np.float32]
+    vectors: NDArray[np.float32]  # the teacher's own
 
 
 def _padding(
@@ -67,7 +68,7 @@ def _telling(
     """
     mass = counts.sum(axis=0)
     columns = np.flatnonzero(knowledge.any(axis=1))
-    sums = counts[:, columns].T @ averaged_over_neighbours(view[: counts.shape[0]])
+    sums = counts[:, columns].T @ averaged_over_neighbours(view[: counts.shape[0]], 128, HOPS)
     purity = np.zeros(len(mass), np.float32)
     purity[columns] = np.linalg.norm(sums, axis=1) / (mass[columns] + 5)
     idf = np.log((counts.shape[0] + 1) / (mass + 1)).clip(0)
@@ -85,26 +86,30 @@ def from_teacher(
     seed: int,
 ) -> Lesson:
     """Pieces start as the teacher sees them, so a query word that the corpus lacks still means something."""
-    pieces = centred(teacher.piece_vectors())
+    piece_vectors = teacher.piece_vectors(features.pieces)
+    pieces = centred(piece_vectors)
     table = np.zeros((features.size, WIDTH), np.float32)
-    table[: features.pieces] = ROW_LENGTH * unit(principal(pieces, WIDTH))
-    for piece, row in teacher.tokenizer.get_vocab().items():
+    table[: len(features.pieces)] = ROW_LENGTH * unit(principal(pieces, WIDTH))
+    for row, id in enumerate(features.pieces.tolist()):
+        piece = teacher.tokenizer.id_to_token(id) or ""
         if piece.lstrip("▁Ġ").lower() in STOP_WORDS or not any(map(str.isalnum, piece)):
             table[row] *= STOP_WEIGHT
-    chosen, padded = _padding(counts, features.pieces, np.random.default_rng(seed))
-    stems = counts[:, features.pieces : features.pieces + len(features.stems)]
+    chosen, padded = _padding(counts, len(features.pieces), np.random.default_rng(seed))
+    stems = counts[:, len(features.pieces) : len(features.pieces) + len(features.stems)]
     latent = _view(
         unit(stems @ lsa(stems, LSA_DIMENSIONS, seed)), np.zeros((len(chosen), LSA_DIMENSIONS), np.float32)
     )
     static = _view(unit(counts @ table), table[chosen])
-    detail = _view(unit(teacher.encode(texts)), pieces[chosen])
+    vectors = unit(teacher.encode(texts))
+    detail = _view(vectors, pieces[chosen])
     topic = np.hstack([detail, STATIC_WEIGHT * static, LSA_WEIGHT * latent])
     known = _view(
         unit(counts @ _telling(counts, knowledge, topic, strictness=6)),
         np.zeros((len(chosen), knowledge.shape[1]), np.float32),
     )
     known *= np.minimum(padded @ knowledge.any(axis=1) / FULL_KNOWLEDGE, 1)[:, None]
-    return Lesson(padded, table, detail, np.hstack([topic, KNOWLEDGE_WEIGHT * known]))
+    topic = np.hstack([topic, KNOWLEDGE_WEIGHT * known])
+    return Lesson(padded, table, detail, topic, np.vstack([vectors, piece_vectors[chosen]]))
 
 
 def from_corpus(
@@ -112,11 +117,11 @@ def from_corpus(
 ) -> Lesson:
     """With no teacher, meaning comes from the graph's topics and a latent semantic analysis of the texts."""
     rng = np.random.default_rng(seed)
-    weights = np.full(features.size - features.pieces, LATENT_KNOWLEDGE, np.float32)
+    weights = np.full(features.size - len(features.pieces), LATENT_KNOWLEDGE, np.float32)
     weights[: len(features.stems)] = 1
-    learned = lsa((counts[:, features.pieces :] * weights).tocsr(), WIDTH, seed) * weights[:, None]
+    learned = lsa((counts[:, len(features.pieces) :] * weights).tocsr(), WIDTH, seed) * weights[:, None]
     typical = np.linalg.norm(learned, axis=1).mean() if len(learned) else 1
-    rare = RARE_WEIGHT * unit(rng.standard_normal((features.pieces, WIDTH), np.float32))
+    rare = RARE_WEIGHT * unit(rng.standard_normal((len(features.pieces), WIDTH), np.float32))
     table = ROW_LENGTH * np.vstack([rare, learned / typical])
     if knowledge.any():
         latent = counts @ table
@@ -125,7 +130,7 @@ def from_corpus(
         known *= KNOWLEDGE_ALONE * np.linalg.norm(latent) / max(np.linalg.norm(counts @ known), 1e-6)
         both = np.hstack([table, known])
         # The rows of rare words are among the examples, or a small corpus would leave them no room.
-        table = both @ main_axes(np.vstack([counts @ both, both[: features.pieces]]), WIDTH)
-    chosen, padded = _padding(counts, features.pieces, rng)
+        table = both @ main_axes(np.vstack([counts @ both, both[: len(features.pieces)]]), WIDTH)
+    chosen, padded = _padding(counts, len(features.pieces), rng)
     view = _view(unit(counts @ table), table[chosen])
-    return Lesson(padded, table, view, view)
+    return Lesson(padded, table, view, view, view[:, :0])

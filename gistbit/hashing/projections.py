@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from gistbit.hashing.encoder import unit
 
-ROTATION_STEPS = 30
+ROTATION_STEPS = 60
 ROTATION_SAMPLE = 10_000
 
 
@@ -32,9 +32,8 @@ def lsa(counts: sparse.csr_array, dimensions: int, seed: int) -> NDArray[np.floa
     """A vector for each column, such that `counts @ vectors` is the latent semantic analysis of TF-IDF."""
     vectors = np.zeros((counts.shape[1], dimensions), np.float32)
     if counts.nnz:
-        tfidf, merged = TfidfTransformer(), counts.copy()
-        merged.sum_duplicates()
-        axes = randomized_svd(tfidf.fit_transform(merged), dimensions, n_iter=3, random_state=seed)[2].T
+        tfidf = TfidfTransformer()
+        axes = randomized_svd(tfidf.fit_transform(counts), dimensions, n_iter=3, random_state=seed)[2].T
         vectors[:, : axes.shape[1]] = axes * tfidf.idf_[:, None]
     return vectors
 

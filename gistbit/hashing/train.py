@@ -1,31 +1,33 @@
 """Pre-train the auto-encoders one by one, fine-tune them as a whole, and export the encoder."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import sparse
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gistbit import progress
 from gistbit.hashing.autoencoder import Batch, StackedAutoencoder, cosine_loss
+from gistbit.hashing.device import device, on_device
 from gistbit.hashing.encoder import Encoder
-from gistbit.hashing.projections import quantizing_rotation
-from gistbit.hashing.targets import Targets
+from gistbit.hashing.targets import UNLABELLED, Targets
+from gistbit.text.table import Table
 
 BATCH = 256
 PRETRAINING_EPOCHS = 1
 EPOCHS = 10
+MAX_STEPS = 850  # seven epochs of a full sample
 RATE = 3e-3
-TABLE_RATE = 1e-2
+TABLE_RATE = 5e-3
 PRETRAINING_TABLE_RATE = 1e-3
 RECONSTRUCTED = 1_024
-RECONSTRUCTION_WEIGHT = 0.01
+RECONSTRUCTION_WEIGHT = 0.04
+RECONSTRUCTING_EVERY = 4  # steps of the fine-tuning: the decoders cost more than all the rest
 LABEL_WEIGHT = 0.5
-UNLABELLED = -1
 
 
 class _Examples:
@@ -39,7 +41,7 @@ class _Examples:
         features, columns = np.unique(counts.indices, return_inverse=True)
         offsets = counts.indptr[:-1].astype(np.int64)
         arrays = features.astype(np.int64), columns, counts.data, offsets, self.frequent[rows].toarray()
-        return Batch(*map(torch.from_numpy, arrays))
+        return Batch(*map(on_device, arrays))
 
     def split(self, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
         return np.array_split(rows, -(-len(rows) // BATCH))
@@ -106,19 +108,21 @@ def _pretrain(network: StackedAutoencoder, examples: _Examples, steps: int) -> N
     )
 
 
-def _fine_tune(
-    network: StackedAutoencoder, examples: _Examples, steps: int, targets: Targets, labels: NDArray[np.int64]
-) -> None:
-    topic, detail, classes = map(torch.from_numpy, (targets.topic, targets.detail, labels))
-    topic_bits = topic.shape[1]
-    classifier = nn.Linear(topic_bits, max(labels.max() + 1, 1))
+def _fine_tune(network: StackedAutoencoder, examples: _Examples, steps: int, targets: Targets) -> None:
+    topic, detail, classes = on_device(targets.topic), on_device(targets.detail), on_device(targets.classes)
+    topic_size, step = topic.shape[1], count()
+    classifier = nn.Linear(topic_size, max(targets.classes.max() + 1, 1)).to(device())
 
     def loss(rows: NDArray[np.intp]) -> Tensor:
-        code, reconstruction = network.code_and_loss(examples.batch(rows))
-        topic_code, detail_code = code[:, :topic_bits], code[:, topic_bits:]
+        batch = examples.batch(rows)
+        if next(step) % RECONSTRUCTING_EVERY:
+            code, reconstruction = network(batch), torch.zeros(())
+        else:
+            code, reconstruction = network.code_and_loss(batch)
+        topic_code, detail_code = code[:, :topic_size], code[:, topic_size:]
         total = cosine_loss(topic_code, topic[rows]) + cosine_loss(detail_code, detail[rows])
-        if (labels[rows] != UNLABELLED).any():
-            logits = classifier(functional.normalize(topic_code) * topic_bits**0.5)
+        if (targets.classes[rows] != UNLABELLED).any():
+            logits = classifier(functional.normalize(topic_code) * topic_size**0.5)
             total += LABEL_WEIGHT * functional.cross_entropy(logits, classes[rows], ignore_index=UNLABELLED)
         return total + RECONSTRUCTION_WEIGHT * reconstruction
 
@@ -135,40 +139,30 @@ def _outputs(layers: nn.Module, examples: _Examples) -> Tensor:
     return torch.cat(outputs)
 
 
-def _export(network: StackedAutoencoder, examples: _Examples, topic_bits: int) -> Encoder:
-    """Fold centring and a rotation into the last layer, so that its sign is the code."""
-    codes = _outputs(network, examples).numpy()
-    mean = codes.mean(axis=0)
-    parts = np.hsplit(codes - mean, [topic_bits])
-    rotation = linalg.block_diag(*(quantizing_rotation(part, examples.rng) for part in parts))
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    table = weights["first.table.weight"]
-    scales = np.maximum(np.abs(table).max(axis=1), 1e-12) / 127
+def _export(network: StackedAutoencoder) -> Encoder:
+    weights = {name: tensor.numpy(force=True) for name, tensor in network.state_dict().items()}
+    bits = len(weights["third.encoder.bias"])
     return Encoder(
-        table=np.rint(table / scales[:, None]).astype(np.int8),
-        scales=scales,
+        table=Table.rounded(weights["first.table.weight"]),
         hidden_weights=weights["second.encoder.weight"].T.copy(),
         hidden_bias=weights["second.encoder.bias"],
-        code_weights=weights["third.encoder.weight"].T @ rotation,
-        code_bias=(weights["third.encoder.bias"] - mean) @ rotation,
+        code_weights=weights["third.encoder.weight"].T.copy(),
+        code_bias=weights["third.encoder.bias"],
+        teacher_weights=np.zeros((0, bits), np.float32),
+        bit_weights=np.eye(bits, dtype=np.float32),
     )
 
 
 def train(
-    counts: sparse.csr_array,
-    table: NDArray[np.float32],
-    targets: Targets,
-    labels: NDArray[np.int64],
-    seed: int,
-) -> Encoder:
-    """`table` is the first layer's starting point. `labels` number the classes from 0, or are UNLABELLED."""
+    counts: sparse.csr_array, table: NDArray[np.float32], targets: Targets, seed: int
+) -> tuple[Encoder, NDArray[np.float32]]:
+    """The encoder, and its unrounded code for each row. `table` is the first layer's starting point."""
     examples = _Examples(counts, np.random.default_rng(seed))
-    topic_bits = targets.topic.shape[1]
-    steps = EPOCHS * -(-counts.shape[0] // BATCH)
-    with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
+    steps = min(EPOCHS * -(-counts.shape[0] // BATCH), MAX_STEPS)
+    with torch.random.fork_rng(range(torch.cuda.device_count())):  # leave the caller's random numbers alone
         torch.manual_seed(seed)
-        bits = topic_bits + targets.detail.shape[1]
-        network = StackedAutoencoder(torch.tensor(table), examples.frequent.shape[1], bits)
+        bits = targets.topic.shape[1] + targets.detail.shape[1]
+        network = StackedAutoencoder(torch.tensor(table), examples.frequent.shape[1], bits).to(device())
         _pretrain(network, examples, steps * PRETRAINING_EPOCHS // EPOCHS)
-        _fine_tune(network, examples, steps, targets, labels)
-    return _export(network, examples, topic_bits)
+        _fine_tune(network, examples, steps, targets)
+    return _export(network), _outputs(network, examples).numpy(force=True)

@@ -1,9 +1,11 @@
-"""Write a spool to an index, encoding each batch while the one before it is on its way."""
+"""Write a spool to an index, encoding batches while those before them are on their way."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import orjson
 from opensearchpy import OpenSearch, helpers
@@ -11,12 +13,15 @@ from opensearchpy import OpenSearch, helpers
 from gistbit import progress
 from gistbit.errors import ClusterError
 from gistbit.ingest.pipeline import annotate
+from gistbit.ingest.records import Record
 from gistbit.ingest.spool import Spool
 from gistbit.model.model import Model
+from gistbit.model.parallel import map_batches
 from gistbit.store.catalog import Entry
 from gistbit.store.failures import reason
 from gistbit.store.schema import Json
 
+WRITERS = 3  # requests on their way at once
 RETRIES = 6  # of documents that a busy cluster turns away, after 1, 2, 4... seconds
 REQUEST_BYTES = 2**23
 TIMEOUT_SECONDS = 300
@@ -29,30 +34,31 @@ class Loaded:
 
 
 def load(client: OpenSearch, entry: Entry, model: Model, spool: Spool) -> Loaded:
-    """Batches go one at a time, so that of two rows with one id the later always holds."""
+    """Where ids repeat, batches go one at a time, so that of two rows with one id the later always holds."""
     results: Counter[str] = Counter()
     first_rejected: Json = {}
-    with progress.step("Encoding and loading", len(spool)) as advance, ThreadPoolExecutor(1) as writer:
+    writers = 1 if spool.repeated_ids else WRITERS
+    sending: deque[Future[list[Json]]] = deque()
+    encoded = map_batches(partial(_documents, encoder=entry.meta.encoder), spool.batches(), model, len(spool))
+    with (
+        progress.step("Encoding and loading", len(spool)) as advance,
+        closing(encoded),
+        ThreadPoolExecutor(writers) as pool,
+    ):
 
-        def write(documents: dict[str, bytes], rows: int) -> None:
-            for item in _send(client, entry, documents):
-                results[item.get("result", "rejected")] += 1
-                if "result" not in item and not first_rejected:
-                    first_rejected.update(item)
-            advance(rows)
+        def receive() -> None:
+            items = sending.popleft().result()
+            results.update(item.get("result", "rejected") for item in items)
+            if results["rejected"] and not first_rejected:
+                first_rejected.update(next(item for item in items if "result" not in item))
+            advance(len(items))
 
-        sending: Future[None] = writer.submit(lambda: None)
-        for records in spool.batches():
-            documents = dict(
-                zip(
-                    (record.id for record in records),
-                    annotate(records, model, entry.meta.encoder),
-                    strict=True,
-                )
-            )
-            sending.result()
-            sending = writer.submit(write, documents, len(records))
-        sending.result()
+        for documents in encoded:
+            if len(sending) == writers:
+                receive()
+            sending.append(pool.submit(_send, client, entry, documents))
+        while sending:
+            receive()
     if first_rejected:
         raise ClusterError(
             f"OpenSearch rejected {results['rejected']:,} of {results.total():,} documents. "
@@ -61,14 +67,19 @@ def load(client: OpenSearch, entry: Entry, model: Model, spool: Spool) -> Loaded
     return Loaded(results["created"], results["updated"])
 
 
-def _send(client: OpenSearch, entry: Entry, documents: dict[str, bytes]) -> Iterator[Json]:
+def _documents(records: Sequence[Record], model: Model, encoder: str) -> list[tuple[str, str]]:
+    """The two lines of a bulk request for each id."""
+    sources = dict(zip((record.id for record in records), annotate(records, model, encoder), strict=True))
+    return [
+        (orjson.dumps({"index": {"_id": id}}).decode(), source.decode()) for id, source in sources.items()
+    ]
+
+
+def _send(client: OpenSearch, entry: Entry, documents: list[tuple[str, str]]) -> list[Json]:
     replies = helpers.streaming_bulk(
         client,
-        documents.items(),
-        expand_action_callback=lambda item: (
-            orjson.dumps({"index": {"_id": item[0]}}).decode(),
-            item[1].decode(),
-        ),
+        documents,
+        expand_action_callback=lambda lines: lines,
         chunk_size=len(documents),
         max_chunk_bytes=REQUEST_BYTES,
         max_retries=RETRIES,
@@ -80,4 +91,4 @@ def _send(client: OpenSearch, entry: Entry, documents: dict[str, bytes]) -> Iter
         filter_path="items.*._id,items.*.status,items.*.result,items.*.error",
         request_timeout=TIMEOUT_SECONDS,
     )
-    return (reply["index"] for _, reply in replies)
+    return [reply["index"] for _, reply in replies]

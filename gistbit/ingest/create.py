@@ -1,5 +1,8 @@
 """Make an index: read, fit, load a new build, and only then give it the name."""
 
+import ctypes
+import gc
+import platform
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -7,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from opensearchpy import OpenSearch, OpenSearchException
 
+from gistbit import progress
 from gistbit.errors import InputError, ModelError
 from gistbit.files import tensors
 from gistbit.ingest import bulk, columns
@@ -59,13 +63,13 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
     if not head:
         raise InputError(f"{first.name} has no rows.")
     chosen = columns.choose(head, first.name, plan.text, plan.id, plan.label)
-    given, known = _given_properties(plan.mapping), _known(client, plan, old)
+    given, own = _given_properties(plan.mapping), _own_graphs(client, plan, old)
     with Spool(chosen, FieldSurvey(chosen.text, dict(schema.flatten(given)))) as spool:
         spool.fill([first, *sources[1:]])
         if not spool.texts:
             raise InputError(f"No row has any text in {columns.listing(chosen.text)}.")
         chosen = _settle_ids(spool)
-        model, graph = _fit(spool, plan.fit, known)
+        model, graph, options = _fit(spool, plan.fit, own)
         # The name and the fields are in the fingerprint, so that a client notices when a field is renamed.
         data = tensors.dumps(model, "\n".join([plan.name, *chosen.text]))
         fingerprint = models.fingerprint(data)
@@ -75,9 +79,10 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
             list(chosen.text),
             chosen.id,
             chosen.id_is_guessed,
-            plan.fit.teacher,
-            plan.fit.bits,
+            options.teacher,
+            options.bits,
             encoder=fingerprint,
+            encoder_kind=str(options.encoder),
             own_edges=graph.own_edges,
         )
         name = catalog.new_build(plan.name)
@@ -87,6 +92,8 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
             )
             models.save(client, data, graph)
             prepare(fingerprint)
+            del data, graph
+            _release_memory()
             loaded = bulk.load(client, build, model, spool)
             catalog.publish(client, build, old)
         except BaseException:
@@ -122,9 +129,9 @@ def _settle_ids(spool: Spool) -> columns.Columns:
     return spool.columns
 
 
-def _known(client: OpenSearch, plan: Plan, old: Entry | None) -> PackedGraph:
+def _own_graphs(client: OpenSearch, plan: Plan, old: Entry | None) -> Sequence["nx.DiGraph"]:
     """What the user taught the index that is replaced carries over, unless they give their knowledge anew."""
-    from gistbit.kb.taught import own_part, teach  # networkx
+    from gistbit.kb.taught import own_part  # networkx
 
     graphs = plan.knowledge
     if old and (count := old.meta.own_edges):
@@ -138,16 +145,29 @@ def _known(client: OpenSearch, plan: Plan, old: Entry | None) -> PackedGraph:
                 notices.info("Keeping the %s edges of yours that %r has.", f"{count:,}", plan.name)
             except ModelError:
                 notices.warning("The edges of yours that %r had are damaged. Import them again.", plan.name)
-    return teach(builtin.builtin_graph(), graphs)
+    return graphs
 
 
-def _fit(spool: Spool, options: FitOptions, known: PackedGraph) -> tuple[Model, PackedGraph]:
-    from gistbit.model.fit import fit  # torch: nothing but a fit may import it
+def _fit(
+    spool: Spool, options: FitOptions, own: Sequence["nx.DiGraph"]
+) -> tuple[Model, PackedGraph, FitOptions]:
+    with progress.step("Preparing the fit"):
+        from gistbit.kb.taught import teach
+        from gistbit.model import language
+        from gistbit.model.fit import fit  # torch: nothing but a fit may import it
 
-    sample = spool.sample(SAMPLE, SAMPLE_BYTES, options.seed)
-    return fit(
-        [record.text for record in sample], [record.label for record in sample], spool.texts, options, known
-    )
+        sample = spool.sample(SAMPLE, SAMPLE_BYTES, options.seed)
+        texts, labels = [record.text for record in sample], [record.label for record in sample]
+        options, graph = language.suited(texts, options, builtin.builtin_graph())
+    model, graph = fit(texts, labels, spool.texts, options, teach(graph, own))
+    return model, graph, options
+
+
+def _release_memory() -> None:
+    """glibc would keep the gigabyte that the fit has freed, just when the load's workers need room."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _abandon(client: OpenSearch, name: str, build: str, model: str) -> None:

@@ -1,9 +1,10 @@
 """Annotate a batch of texts, or of records: their sources, with our object added."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 
 import orjson
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_digest
 
 from gistbit.hashing.codes import to_base64
 from gistbit.ingest.records import Record
@@ -11,9 +12,14 @@ from gistbit.model.model import Model
 from gistbit.store import schema
 from gistbit.store.schema import Json
 
+MIN_RELATED = 0.11  # a term's best related term is stored from this score. Each costs 9 bytes of the index.
+
 
 def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
     encoded, code_key = model.encode(texts), schema.code_key(encoder)
+    best = encoded.enriched.by_text(encoded.enriched.related, 1)
+    best = best[best.weights >= MIN_RELATED]
+    concepts, related = (model.enricher.named(bags, len(texts)) for bags in (encoded.concepts, best))
     cells = model.cells.assign(encoded.codes).tolist()
     return [
         {
@@ -21,10 +27,10 @@ def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
             "related": related,
             "cell": schema.cell_name(cell),
             code_key: to_base64(code),
-            "text_hash": xxh3_64_hexdigest(text.encode()),
+            "text_hash": b64encode(xxh3_64_digest(text.encode())[:6]).decode(),
         }
         for text, concepts, related, cell, code in zip(
-            texts, encoded.concepts, encoded.related, cells, encoded.codes, strict=True
+            texts, concepts, related, cells, encoded.codes, strict=True
         )
     ]
 

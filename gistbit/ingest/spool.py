@@ -24,7 +24,7 @@ from gistbit.ingest.records import Record, given_id, scalar, to_json
 from gistbit.store.schema import Json, text_of, values_at
 from gistbit.text.bags import places_in_runs
 
-BATCH = 2_000
+BATCH = 4_000
 BATCH_BYTES = 2**22
 
 
@@ -113,7 +113,7 @@ class Spool:
         id, text, label = orjson.loads(head)
         if not id or self._content_ids_only:
             # Letters and digits only: an id that starts with `-` would read as an option in a shell.
-            id = base64.b64encode(xxh3_128_digest(source)[:12], b"aZ").decode() + (
+            id = base64.b64encode(xxh3_128_digest(source)[:9], b"aZ").decode() + (
                 f"-{copy + 1}" if copy else ""
             )
         return Record(id, text, label, source)

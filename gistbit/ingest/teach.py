@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import networkx as nx
@@ -16,6 +17,7 @@ from gistbit.kb import taught
 from gistbit.kb.compile import compile_graph
 from gistbit.kb.packed import SOURCES, Source
 from gistbit.model.model import Model
+from gistbit.model.parallel import map_batches
 from gistbit.store import catalog, models, schema
 from gistbit.store.catalog import Entry
 from gistbit.store.failures import reason
@@ -83,18 +85,25 @@ def _updates(client: OpenSearch, entry: Entry, model: Model) -> Iterator[Json]:
     client.indices.refresh(index=entry.build)
     query = {"query": {"exists": {"field": schema.CELL}}}
     hits = helpers.scan(client, {**query, "seq_no_primary_term": True}, index=entry.build, size=_BATCH)
-    with progress.step("Updating documents", client.count(index=entry.build, body=query)["count"]) as advance:
-        while batch := list(islice(hits, _BATCH)):
-            texts = [schema.text_of(hit["_source"], entry.meta.text) for hit in batch]
-            for hit, text, ours in zip(
-                batch, texts, annotations(texts, model, entry.meta.encoder), strict=True
-            ):
-                if text and ours != hit["_source"].get(schema.OBJECT):
-                    yield {
-                        **{key: hit[key] for key in ("_index", "_id", "_routing") if key in hit},
-                        "_op_type": "update",
-                        "if_seq_no": hit["_seq_no"],
-                        "if_primary_term": hit["_primary_term"],
-                        "doc": {schema.OBJECT: ours},
-                    }
-            advance(len(batch))
+    total = client.count(index=entry.build, body=query)["count"]
+    batches = iter(lambda: list(islice(hits, _BATCH)), [])
+    with progress.step("Updating documents", total) as advance:
+        for read, updates in map_batches(partial(_changed, entry=entry), batches, model, total):
+            yield from updates
+            advance(read)
+
+
+def _changed(hits: Sequence[Json], model: Model, entry: Entry) -> tuple[int, list[Json]]:
+    """How many documents were read, and an update for each that now reads differently."""
+    texts = [schema.text_of(hit["_source"], entry.meta.text) for hit in hits]
+    return len(hits), [
+        {
+            **{key: hit[key] for key in ("_index", "_id", "_routing") if key in hit},
+            "_op_type": "update",
+            "if_seq_no": hit["_seq_no"],
+            "if_primary_term": hit["_primary_term"],
+            "doc": {schema.OBJECT: ours},
+        }
+        for hit, text, ours in zip(hits, texts, annotations(texts, model, entry.meta.encoder), strict=True)
+        if text and ours != hit["_source"].get(schema.OBJECT)
+    ]

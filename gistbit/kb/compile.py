@@ -37,8 +37,13 @@ def compile_graph(graph: PackedGraph) -> Enricher:
     )
     by_sense = related.by_sense(graph, senses, topics)
     cooccurrence = related.concept_cooccurrence(by_sense, senses)
+    offers = senses.of_node.all()
     conceptualizer = Conceptualizer(
-        senses, topics, related.scored(by_sense, senses, cooccurrence), *_grouped(senses, cooccurrence)
+        senses,
+        topics,
+        related.scored(by_sense, senses, cooccurrence),
+        *_grouped(senses, cooccurrence),
+        topics.cosines(senses.topics[offers.ids], topics.of_node[offers.rows]),
     )
     speller = _speller(graph)
     return Enricher(graph.names, speller, lexicon, conceptualizer, Synonyms.build(graph, speller))
@@ -52,7 +57,7 @@ def _with_phrase_topics(graph: PackedGraph, lexicon: Lexicon) -> Topics:
     words = segment([graph.names[node] for node in concepts])
     one_by_one = lexicon.match(replace(words, rows=np.arange(len(words.ids))))
     rows = Bags(words.rows[one_by_one.starts], topics.of_node[one_by_one.nodes], np.ones(len(one_by_one)))
-    sums = topics.sums(rows, len(concepts))
+    sums = topics.table.sums(rows, len(concepts))
     lengths = np.linalg.norm(sums, axis=1, keepdims=True)
     (found,) = lengths[:, 0].nonzero()
     of_node = topics.of_node.copy()

@@ -14,7 +14,7 @@ from gistbit.kb.lexicon import Mentions
 from gistbit.kb.links import Links
 from gistbit.kb.senses import Senses
 from gistbit.kb.topics import Topics
-from gistbit.text.bags import Bags, pair_keys, shares
+from gistbit.text.bags import Bags, Weights, pair_keys, run_starts, shares
 from gistbit.text.vocabulary import MISSING
 
 # Beside the log of a sense's prior, at 1:
@@ -27,19 +27,33 @@ PLURAL_NAME = 0.01  # `apples` are hardly the company
 MAX_SUPPORT = 12.0
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Conceptualized:
-    senses: Bags  # p(sense | text), for each mention
-    concepts: Bags  # p(concept | sense, text), for each item of `senses`
+    """`lifts` and `related` have a bag for each item of `senses`."""
 
-    def leading(self) -> NDArray[np.intp]:
-        """For each mention that has senses, the place of its likeliest."""
-        if not len(rows := self.senses.rows):
-            return rows
-        (starts,) = np.diff(rows, prepend=-1).nonzero()
-        best = np.maximum.reduceat(self.senses.weights, starts).repeat(np.diff(starts, append=len(rows)))
-        (places,) = (self.senses.weights == best).nonzero()
-        return np.asarray(places[np.diff(rows[places], prepend=-1) > 0])
+    senses: Bags  # p(sense | text), for each mention
+    lifts: Bags  # a sense's concepts, the canonical one first, by how well they suit the text
+    related: Bags  # the terms that co-occur with a sense, best first
+    is_met: NDArray[np.bool_]  # whether the text has that term
+
+    def leads(self) -> NDArray[np.bool_]:
+        """Whether each sense is the likeliest of its mention."""
+        rows, leads = self.senses.rows, np.zeros(len(self.senses.rows), bool)
+        leads[(2 * rows - self.senses.weights).argsort(kind="stable")[run_starts(rows)]] = True
+        return leads
+
+    def lacking(self, chosen: NDArray[np.bool_]) -> Bags:
+        """For each mention, the related terms of the chosen senses that the text does not have."""
+        return self.related[(chosen[self.related.rows] & ~self.is_met).nonzero()[0]].weighted_by(self.senses)
+
+    def concepts(self, chosen: NDArray[np.bool_]) -> Bags:
+        """For each mention, p(concept | text), from the chosen senses."""
+        lifts = self.lifts[chosen[self.lifts.rows].nonzero()[0]]
+        is_canonical = run_starts(lifts.rows)
+        lifts.weights[is_canonical] = 0
+        within = (1 - CANONICAL_SHARE) * shares(lifts.weights, lifts.rows)
+        within[is_canonical] = CANONICAL_SHARE
+        return Bags(lifts.rows, lifts.ids, shares(within, lifts.rows)).weighted_by(self.senses)
 
 
 @dataclass(frozen=True)
@@ -49,48 +63,55 @@ class Conceptualizer:
     related: Links  # by sense
     groups: NDArray[np.int32]  # by link of `senses.concepts`: one number for its concept in its sense's group
     rarities: NDArray[np.float32]  # by that number: 1 / p(concept), smoothed
+    own_cosines: NDArray[np.float32]  # by link of `senses.of_node`: of the sense's topic with its word's
 
     def conceptualize(self, mentions: Mentions) -> Conceptualized:
-        senses = self.senses.of_node.of(mentions.nodes)
-        senses.weights[mentions.is_plural[senses.rows] & self.senses.is_name[senses.ids]] *= PLURAL_NAME
-        sense, links = self.senses.concepts.places(senses.ids)
-        within = self.senses.concepts.weights[links]
-        lift = within * np.exp(self._support(mentions, senses[sense], self.groups[links]))
-        scores = SHARED_CONCEPTS * np.log(np.maximum(np.bincount(sense, lift, len(senses.ids)), 1))
-        (open_,) = (senses.weights < 1).nonzero()
-        scores[open_] += self._context(mentions, senses[open_])
-        p = shares(senses.weights * np.exp(np.minimum(scores, 500)), senses.rows)
+        mention, offers = self.senses.of_node.places(mentions.nodes)
+        ids, priors = self.senses.of_node.targets[offers].astype(np.intp), self.senses.of_node.weights[offers]
+        priors[mentions.is_plural[mention] & self.senses.is_name[ids]] *= PLURAL_NAME
+        rows, size = mentions.rows[mention], len(ids)
 
-        is_canonical = np.diff(sense, prepend=-1) > 0
-        within = np.where(
-            is_canonical, CANONICAL_SHARE, (1 - CANONICAL_SHARE) * shares(lift * ~is_canonical, sense)
+        sense, links = self.senses.concepts.places(ids)
+        support = self._support(
+            rows[sense], mention[sense], priors[sense], self.groups[links].astype(np.intp)
         )
-        concepts = Bags(sense, self.senses.concepts.targets[links], shares(within, sense))
-        return Conceptualized(Bags(senses.rows, senses.ids, p), concepts)
+        lifts = Bags(
+            sense, self.senses.concepts.targets[links], self.senses.concepts.weights[links] * support
+        )
+        scores = SHARED_CONCEPTS * np.log(np.maximum(np.bincount(sense, lifts.weights, size), 1))
 
-    def _support(self, mentions: Mentions, senses: Bags, concepts: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Σ log(1 + p(c | u) / p(c)) over the text's other terms u: Bayes's product, smoothed."""
-        evidence = np.log1p(senses.weights * self.rarities[concepts])
-        keys = pair_keys(mentions.rows[senses.rows], concepts)
-        order = np.argsort(keys, kind="stable")
-        in_text = np.diff(keys[order], prepend=-1) > 0
-        in_mention = in_text | (np.diff(senses.rows[order], prepend=-1) > 0)
+        related = self.related.of(ids)
+        is_met = mentions.has(rows[related.rows], related.ids)
+        scores += COOCCURRENCE * np.bincount(related.rows[is_met], minlength=size)
+        if len(open_ := (priors < 1).nonzero()[0]):
+            scores[open_] += TOPIC * self._context(mentions, mention[open_], ids[open_], offers[open_])
+        p = shares(priors * np.exp(np.minimum(scores, 500)), mention)
+        return Conceptualized(Bags(mention, ids, p), lifts, related, is_met)
+
+    def _support(
+        self, rows: NDArray[np.intp], mentions: NDArray[np.intp], priors: Weights, concepts: NDArray[np.intp]
+    ) -> NDArray[np.float64]:
+        """Π (1 + p(c | u) / p(c)) over the text's other terms u: Bayes's product, smoothed."""
+        keys = pair_keys(rows, concepts)
+        order = keys.argsort(kind="stable")
+        evidence = np.log1p(priors * self.rarities[concepts])[order]
+        in_text = run_starts(keys[order])
+        text, mention = in_text.cumsum(), (in_text | run_starts(mentions[order])).cumsum()
         support = np.empty(len(order))
-        text, mention, evidence = in_text.cumsum(), in_mention.cumsum(), evidence[order]
         support[order] = np.bincount(text, evidence)[text] - np.bincount(mention, evidence)[mention]
-        return np.minimum(support, MAX_SUPPORT)
+        return np.exp(np.minimum(support, MAX_SUPPORT))
 
-    def _context(self, mentions: Mentions, senses: Bags) -> NDArray[np.float64]:
-        if not len(senses.rows):
-            return np.zeros(0)
-        words, texts = self.topics.of_node[mentions.nodes], mentions.rows[-1] + 1
+    def _context(
+        self,
+        mentions: Mentions,
+        mention: NDArray[np.intp],
+        senses: NDArray[np.intp],
+        offers: NDArray[np.intp],
+    ) -> NDArray[np.float64]:
+        """The sum of each sense's cosines with the text's other words, over the root of their number."""
+        words, rows = self.topics.of_node[mentions.nodes], mentions.rows[mention]
         known = (words != MISSING).astype(np.float32)
-        rows, topics = mentions.rows[senses.rows], self.senses.topics[senses.ids]
-        whole = self.topics.sums(Bags(mentions.rows, words, known), texts)
-        cosines = np.einsum("ij,ij->i", self.topics.at(topics), whole[rows])
-        cosines -= self.topics.cosines(topics, words[senses.rows])
-        others = np.bincount(mentions.rows, known)[rows] - known[senses.rows]
-        related = self.related.of(senses.ids)
-        met = mentions.has(rows[related.rows], related.ids)
-        meetings = np.bincount(related.rows[met], minlength=len(rows))
-        return np.asarray(TOPIC * cosines / np.sqrt(np.maximum(others, 1)) + COOCCURRENCE * meetings)
+        whole = self.topics.table.sums(Bags(mentions.rows, words, known), mentions.rows[-1] + 1)
+        cosines = self.topics.table.dots(self.senses.topics[senses], whole, rows)
+        others = np.bincount(mentions.rows, known)[rows] - known[mention]
+        return np.asarray((cosines - self.own_cosines[offers]) / np.sqrt(np.maximum(others, 1)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,31 +18,28 @@ from gistbit.text.segment import segment
 from gistbit.text.spelling import Speller
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Enriched:
-    """A batch of enriched texts."""
+    """A batch of enriched texts. The bags are those of its mentions."""
 
     reading: Reading
     mentions: Mentions  # of any word that the graph knows
     found: Conceptualized
-    senses: Bags  # for each mention of a term, its likeliest sense
-    concepts: (
-        Bags  # for each mention, p(concept | text) for the concepts of that sense, the canonical one first
-    )
-    related: (
-        Bags  # for each mention, the terms that co-occur with that sense and that the text lacks, best first
-    )
+    senses: Bags  # the likeliest sense, if the word is a term
+    concepts: Bags  # p(concept | text) for the concepts of that sense, the canonical one first
+    related: Bags  # the terms that co-occur with that sense and that the text lacks, best first
 
-    def related_by_text(self, per_term: int) -> Bags:
-        return self.related[places_in_runs(self.related.rows) < per_term].gathered(self.mentions.rows)
-
-    def concepts_by_text(self) -> Bags:
-        return self.concepts.gathered(self.mentions.rows)
+    def by_text(self, bags: Bags, per_term: int) -> Bags:
+        """For each text, the first items of each of its mentions."""
+        (first,) = (places_in_runs(bags.rows) < per_term).nonzero()
+        return Bags(self.mentions.rows[bags.rows[first]], bags.ids[first], bags.weights[first])
 
 
 @dataclass(frozen=True)
 class Enricher:
     """The graph, compiled to arrays."""
+
+    FORMAT: ClassVar[int] = 0  # alone, it is only ever stored in a cache that is named for its code
 
     names: list[str]
     speller: Speller
@@ -53,13 +51,10 @@ class Enricher:
         reading = read(texts, self.speller)
         mentions = self.lexicon.match(reading.meant).distinct()
         found = self.conceptualizer.conceptualize(mentions)
-        leading = found.leading()
-        senses, leads = found.senses[leading], np.zeros(len(found.senses.ids), bool)
-        leads[leading] = True
-        concepts = found.concepts[leads[found.concepts.rows]].weighted_by(found.senses)
-        related = self.conceptualizer.related.of(senses.ids).weighted_by(senses)
-        related = related[~mentions.has(mentions.rows[related.rows], related.ids)]
-        return Enriched(reading, mentions, found, senses, concepts, related)
+        leads = found.leads()
+        return Enriched(
+            reading, mentions, found, found.senses[leads], found.concepts(leads), found.lacking(leads)
+        )
 
     def singular(self, phrase: str) -> str:
         """The name of the node that a phrase spells, or else the phrase."""

@@ -3,14 +3,13 @@
 A teacher has never seen the user's own terms, so their synonyms and concepts must reach it as words.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.kb.enrich import Enriched, Enricher
-from gistbit.text.bags import Bags, places_in_runs, spans
 from gistbit.text.segment import Words, split
 from gistbit.text.vocabulary import MISSING
 
@@ -20,7 +19,7 @@ SENSE_TERMS = 3
 SENSE_WEIGHT = 0.35
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Glossed:
     words: Words
     weights: NDArray[np.float32]
@@ -34,43 +33,51 @@ class Glossed:
 
 
 def gloss(enricher: Enricher, enriched: Enriched) -> Glossed:
-    reading, mentions = enriched.reading, enriched.mentions
-    said, sensed = _said(enricher, enriched), _sensed(enricher, enriched)
-    weights = np.ones(len(reading.meant.ids), np.float32)
-    if not (len(said.rows) or len(sensed.rows) or reading.corrections):
-        return Glossed(reading.meant, weights, [])
-
-    weights[mentions.starts[sensed.rows]] = TWO_FACED_WEIGHT
-    _, explained = spans(mentions.starts[said.rows], mentions.ends[said.rows])
-    is_familiar = enricher.speller.is_common(reading.meant.hashes[reading.meant.ids[explained]])
-    weights[explained[~is_familiar]] = UNFAMILIAR_WEIGHT
-
-    added = Bags.joined(said, sensed).gathered(mentions.rows)
-    rows, names = added.rows.tolist(), [enricher.names[node] for node in added.ids.tolist()]
-    slip_rows = reading.typed.rows[list(reading.corrections)].tolist()
-    phrases = [*map(split, names), *(reading.typed.at(place, place + 1) for place in reading.corrections)]
-    more = np.append(added.weights, np.full(len(slip_rows), UNFAMILIAR_WEIGHT))
-    corrected = zip(slip_rows, (best for best, *_ in reading.corrections.values()), strict=True)
-    return Glossed(
-        reading.meant.followed_by(rows + slip_rows, phrases),
-        np.concatenate([weights, more.repeat(list(map(len, phrases)))], dtype=np.float32),
-        [*zip(rows[: len(said.rows)], names, strict=False), *corrected],
-    )
-
-
-def _said(enricher: Enricher, enriched: Enriched) -> Bags:
-    """For each mention, a better-known synonym and the user's concept."""
-    nodes, senses = enriched.mentions.nodes, enriched.senses
-    plainer = Bags(np.arange(len(nodes)), enricher.synonyms.plainer[nodes], np.ones(len(nodes), np.float32))
-    taught = Bags(senses.rows, enricher.conceptualizer.senses.taught[senses.ids], senses.weights)
-    both = Bags.joined(plainer, taught)
-    return both[both.ids != MISSING]
+    reading, words = enriched.reading, enriched.reading.meant
+    weights, glosses = np.ones(len(words.ids), np.float32), []
+    added = [(row, pair, 1.0) for row, pair in words.character_pairs()]
+    for row, start, end, said, sensed in _remarks(enricher, enriched):
+        if sensed:
+            weights[start] = TWO_FACED_WEIGHT
+        if said:
+            glosses += [(row, enricher.names[node]) for node, _ in said]
+            for place, is_common in enumerate(enricher.speller.is_common(words.at(start, end)), start):
+                if not is_common:
+                    weights[place] = UNFAMILIAR_WEIGHT
+        added += [
+            (row, word, weight) for node, weight in said + sensed for word in split(enricher.names[node])
+        ]
+    for place, (best, *_) in reading.corrections.items():
+        row = reading.typed.rows.item(place)
+        added.append((row, reading.typed.at(place, place + 1)[0], UNFAMILIAR_WEIGHT))
+        glosses.append((row, best))
+    if not added:
+        return Glossed(words, weights, [])
+    rows, more, more_weights = zip(*added, strict=True)
+    weights = np.concatenate([weights, more_weights], dtype=np.float32)
+    return Glossed(words.followed_by(rows, more), weights, glosses)
 
 
-def _sensed(enricher: Enricher, enriched: Enriched) -> Bags:
-    """`apple` has one vector for the company and the fruit, so related terms must tell which is meant."""
-    own, senses = enricher.conceptualizer, enriched.senses
-    senses = senses[own.senses.is_two_faced[enriched.mentions.nodes[senses.rows]]]
-    related = own.related.of(senses.ids)
-    related = related[places_in_runs(related.rows) < SENSE_TERMS]
-    return replace(related, weights=np.full(len(related.rows), SENSE_WEIGHT)).weighted_by(senses)
+def _remarks(
+    enricher: Enricher, enriched: Enriched
+) -> Iterator[tuple[int, int, int, list[tuple[int, float]], list[tuple[int, float]]]]:
+    """For the few mentions that need any: where they stand, and two lists of nodes with weights.
+
+    The first has a better-known synonym and the user's concept. The second has related terms, since `apple`
+    has one vector for the company and the fruit.
+    """
+    mentions, leading = enriched.mentions, enriched.senses
+    senses, related = enricher.conceptualizer.senses, enricher.conceptualizer.related
+    plainer, is_two_faced = enricher.synonyms.plainer[mentions.nodes], senses.is_two_faced[mentions.nodes]
+    is_chosen = (plainer != MISSING) | is_two_faced
+    is_chosen[leading.rows[senses.taught[leading.ids] != MISSING]] = True
+    chosen = is_chosen.nonzero()[0]
+    for mention, place in zip(chosen.tolist(), leading.rows.searchsorted(chosen).tolist(), strict=True):
+        said, sensed = [(plainer.item(mention), 1.0)], []
+        if place < len(leading.rows) and leading.rows.item(place) == mention:
+            sense, p = leading.ids.item(place), leading.weights.item(place)
+            said.append((senses.taught.item(sense), p))
+            if is_two_faced[mention]:
+                sensed = [(node, SENSE_WEIGHT * p) for node in related.at(sense)[:SENSE_TERMS]]
+        where = mentions.rows.item(mention), mentions.starts.item(mention), mentions.ends.item(mention)
+        yield *where, [pair for pair in said if pair[0] != MISSING], sensed

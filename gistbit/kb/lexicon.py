@@ -1,8 +1,6 @@
 """Find the graph's words and phrases in a batch of texts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,25 +9,21 @@ from numpy.typing import NDArray
 from gistbit.kb.edges import Relation
 from gistbit.kb.packed import PackedGraph, Source
 from gistbit.kb.plurals import inflections
-from gistbit.text.bags import pair_keys
+from gistbit.text.bags import pair_keys, run_starts
 from gistbit.text.segment import Words, segment
 from gistbit.text.stem import STOP_WORDS
-from gistbit.text.vocabulary import MISSING, Vocabulary
+from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_BEGINNING = -2  # words that are no node, but begin a longer one
+_ENDS, _PLURAL = 1, 2  # bits of an entry: no longer phrase begins with these words; they are a plural
 
 
-def _mixed(rows: NDArray[np.intp], nodes: NDArray[np.integer]) -> NDArray[np.uint64]:
-    return np.asarray(rows.astype(np.uint64) * _MULTIPLIER + nodes.astype(np.uint64))
-
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Mentions:
     """In order of appearance: text `rows[i]` mentions `nodes[i]`, in words `starts[i]` to `ends[i]`."""
 
     rows: NDArray[np.intp]
-    nodes: NDArray[np.int32]
+    nodes: NDArray[np.intp]
     starts: NDArray[np.intp]
     ends: NDArray[np.intp]
     is_plural: NDArray[np.bool_]
@@ -41,18 +35,18 @@ class Mentions:
         columns = self.rows, self.nodes, self.starts, self.ends, self.is_plural
         return Mentions(*(column[chosen] for column in columns))
 
-    @cached_property
-    def _keys(self) -> Vocabulary:
-        return Vocabulary.build(_mixed(self.rows, self.nodes), self.nodes)
-
     def has(self, rows: NDArray[np.intp], nodes: NDArray[np.integer]) -> NDArray[np.bool_]:
         """Whether each of these texts mentions its node."""
-        found: NDArray[np.bool_] = self._keys.find(_mixed(rows, nodes)) != MISSING
-        return found
+        known, asked = pair_keys(self.rows, self.nodes), pair_keys(rows, nodes)
+        known.sort()
+        return np.asarray(known.take(known.searchsorted(asked), mode="clip") == asked)
 
     def distinct(self) -> "Mentions":
         """The first of each node in each text."""
-        return self[np.sort(np.unique(pair_keys(self.rows, self.nodes), return_index=True)[1])]
+        keys = pair_keys(self.rows, self.nodes)
+        order = keys.argsort(kind="stable")
+        first = order[run_starts(keys[order])]
+        return self if len(first) == len(keys) else self[np.sort(first)]
 
 
 def spellings(graph: PackedGraph) -> dict[str, int]:
@@ -75,7 +69,7 @@ def _has_own_synonyms(graph: PackedGraph) -> NDArray[np.bool_]:
 
 @dataclass(frozen=True)
 class Lexicon:
-    phrases: Vocabulary  # from the hash of some words to twice its node, plus 1 for a plural
+    phrases: Vocabulary  # from the hash of some words to an entry: their node or MISSING, above two bits
     is_whole: NDArray[np.bool_]  # by node: a phrase that means something of its own, and hides its words
     is_insistent: NDArray[np.bool_]  # by node: found inside any phrase too, as the user's synonyms must be
 
@@ -83,54 +77,63 @@ class Lexicon:
     def build(cls, graph: PackedGraph) -> Self:
         spelled = spellings(graph)
         words = segment(list(spelled))
-        nodes = np.array([2 * node + (form != graph.names[node]) for form, node in spelled.items()], np.int32)
-        ends = words.rows.searchsorted(np.arange(words.texts), "right")
-        (places,) = np.diff(words.rows, prepend=-1).nonzero()
-        keys = words.hashes[words.ids[places]]
-        all_keys, all_nodes = [keys[:0]], [nodes[:0]]
+        entries = np.array(
+            [node << 2 | _PLURAL * (form != graph.names[node]) for form, node in spelled.items()]
+        )
+        hashed, is_first = hashes(words.distinct)[words.ids], run_starts(words.rows)
+        is_last, (places,) = np.roll(is_first, -1), is_first.nonzero()
+        keys, whole, beginnings = (
+            np.zeros(len(spelled), np.uint64),
+            np.zeros(len(spelled), bool),
+            [hashed[:0]],
+        )
         while len(places):
-            goes_on = places + 1 < ends[words.rows[places]]
-            all_keys.append(keys)
-            all_nodes.append(np.where(goes_on, _BEGINNING, nodes[words.rows[places]]))
-            places = places[goes_on] + 1
-            keys = keys[goes_on] * _MULTIPLIER + words.hashes[words.ids[places]]
-        found = np.concatenate(all_nodes)
-        order = np.argsort(found == _BEGINNING, kind="stable")
+            rows = words.rows[places]
+            keys[rows], whole[rows] = keys[rows] * _MULTIPLIER + hashed[places], True
+            beginnings.append(keys[rows[~is_last[places]]])
+            places = places[~is_last[places]] + 1
+        keys, begun = keys[whole], np.concatenate(beginnings)
+        entries = entries[whole] + _ENDS * ~np.isin(keys, begun)
         return cls(
-            Vocabulary.build(np.concatenate(all_keys)[order], found[order]),
+            Vocabulary.build(np.append(keys, begun), np.append(entries, np.full(len(begun), MISSING << 2))),
             np.isin(np.arange(len(graph.names)), graph.edges.of(Relation.ISA).terms),
             _has_own_synonyms(graph),
         )
 
     def match(self, words: Words) -> Mentions:
         """Where phrases overlap, the longer wins, and then the earlier."""
-        taken, parts = np.zeros(len(words.ids), bool), []
-        for length, starts, numbers in reversed(list(self._occurrences(words))):
-            nodes = numbers >> 1
-            if length == 1:
-                free = ~taken[starts]
-            else:
-                free = np.zeros(len(starts), bool)
-                for number, (start, whole) in enumerate(
-                    zip(starts.tolist(), self.is_whole[nodes].tolist(), strict=True)
-                ):
-                    # What is taken is at least as long as this phrase, so it would cover one of its ends.
-                    if not (taken[start] or taken[start + length - 1]):
-                        free[number], taken[start : start + length] = True, whole
-            free |= self.is_insistent[nodes]
-            parts.append((numbers[free], starts[free], starts[free] + length))
-        numbers, starts, ends = map(np.concatenate, zip(*parts, strict=True))
-        found = Mentions(words.rows[starts], numbers >> 1, starts, ends, numbers & 1 == 1)
-        return found[np.argsort(starts, kind="stable")]
+        keys = hashes(words.distinct)
+        entries = self.phrases.find(keys)[words.ids].astype(np.intp)
+        (starts,) = (entries >= 0).nonzero()
+        found = np.array([starts, starts + 1, entries[starts]])
+        if phrases := self._phrases(words.rows, keys[words.ids], entries):
+            taken, kept = bytearray(len(entries)), []
+            for start, end, entry in phrases:
+                # What is taken is at least as long as this phrase, so it would cover one of its ends.
+                is_free = not (taken[start] or taken[end - 1])
+                if is_free and self.is_whole[entry >> 2]:
+                    taken[start:end] = b"\1" * (end - start)
+                if is_free or self.is_insistent[entry >> 2]:
+                    kept.append((start, end, entry))
+            is_shown = ~np.frombuffer(taken, bool)[starts] | self.is_insistent[found[2] >> 2]
+            found = np.concatenate([np.array(kept).T, found.compress(is_shown, axis=1)], axis=1)
+            found = found.take(found[0].argsort(kind="stable"), axis=1)
+        starts, ends, entries = found
+        return Mentions(words.rows[starts], entries >> 2, starts, ends, entries & _PLURAL != 0)
 
-    def _occurrences(self, words: Words) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.int32]]]:
-        """For one word, then two and so on, while any phrase goes on: where a node starts, and its number."""
-        starts, keys, length = np.arange(len(words.ids)), words.hashes[words.ids], 1
-        rows, nodes = np.append(words.rows, -1), self.phrases.find(words.hashes)[words.ids]
-        while True:
-            yield length, starts[nodes >= 0], nodes[nodes >= 0]
-            alive = (nodes != MISSING) & (rows[starts + length] == rows[starts])
-            if not len(starts := starts[alive]):
-                return
-            keys = keys[alive] * _MULTIPLIER + words.hashes[words.ids[starts + length]]
-            nodes, length = self.phrases.find(keys), length + 1
+    def _phrases(
+        self, rows: NDArray[np.intp], hashed: NDArray[np.uint64], entries: NDArray[np.integer]
+    ) -> list[tuple[int, int, int]]:
+        """The start, end and entry of every node of several words, the longest first."""
+        following = np.zeros(len(rows), np.uint64)  # nothing follows a text's last word
+        following[:-1] = hashed[1:] * (rows[1:] == rows[:-1])
+        lasts, keys, length = np.arange(len(rows)), hashed, 1
+        phrases: list[tuple[int, int, int]] = []
+        while len(alive := (~entries & _ENDS).nonzero()[0]):
+            lasts, length = lasts[alive], length + 1
+            keys = keys[alive] * _MULTIPLIER + following[lasts]
+            lasts, entries = lasts + 1, self.phrases.find(keys)
+            is_node = entries >= 0
+            found = zip(lasts[is_node].tolist(), entries[is_node].tolist(), strict=True)
+            phrases[:0] = [(last + 1 - length, last + 1, entry) for last, entry in found]
+        return phrases

@@ -23,12 +23,17 @@ class Links:
         return cls(starts.astype(np.int32), ranked.ids.astype(np.int32), ranked.weights.astype(np.float32))
 
     def places(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        return spans(self.starts[rows], self.starts[rows + 1])
+        # numpy indexes with intp ten times sooner than with int32, and one query does little else.
+        return spans(self.starts[rows].astype(np.intp), self.starts[1:][rows].astype(np.intp))
 
     def of(self, rows: NDArray[np.integer]) -> Bags:
         """A bag for each of these rows."""
         owners, places = self.places(rows)
-        return Bags(owners, self.targets[places], self.weights[places])
+        return Bags(owners, self.targets[places].astype(np.intp), self.weights[places])
+
+    def at(self, row: int) -> list[int]:
+        targets: list[int] = self.targets[self.starts[row] : self.starts[row + 1]].tolist()
+        return targets
 
     def all(self) -> Bags:
         return self.of(np.arange(len(self.starts) - 1))

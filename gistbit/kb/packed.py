@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,8 @@ class Edges:
 @dataclass(frozen=True)
 class PackedGraph:
     """A node's number is its place in `names`. Two sources may each have an edge between the same nodes."""
+
+    FORMAT: ClassVar[int] = 2
 
     names: list[str]
     nodes: Nodes

@@ -12,6 +12,7 @@ from gistbit.kb.packed import PackedGraph, Source
 from gistbit.text.bags import Bags
 from gistbit.text.segment import segment
 from gistbit.text.spelling import Speller
+from gistbit.text.vocabulary import hashes
 
 MAX_SYNONYMS = 200
 MAX_GUESSED = 3  # of a term's synonyms that are not the user's
@@ -31,7 +32,7 @@ class Synonyms:
         # A phrase is as well known as its rarest word.
         nodes = np.union1d(edges.terms, edges.targets)
         words, fame = segment([graph.names[node] for node in nodes]), np.full(size, np.inf, np.float32)
-        np.minimum.at(fame, nodes[words.rows], speller.weigh(words.hashes)[words.ids])
+        np.minimum.at(fame, nodes[words.rows], speller.weigh(hashes(words.distinct))[words.ids])
         by_fame = Bags(edges.terms.astype(np.intp), edges.targets, fame[edges.targets])
         is_users = edges.said_by(Source.USER)
         # A code should follow the user's one-way rule even to a rarer word.

@@ -33,7 +33,7 @@ def explain(enricher: Enricher, texts: Sequence[str]) -> list[list[Term]]:
             weights[row][names[id]] = weight
         return weights
 
-    every = found.concepts.weighted_by(found.senses).merged()
+    every = found.concepts(found.senses.weights >= 0).merged()
     concepts, related = (
         named(every[every.weights >= MIN_P].best(CONCEPTS)),
         named(enriched.related.best(RELATED)),

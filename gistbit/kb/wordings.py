@@ -19,7 +19,9 @@ class Choice:
     is_users: bool = False
 
 
-def find_choices(enricher: Enricher, texts: Sequence[str], enriched: Enriched) -> list[list[Choice]]:
+def find_choices(
+    enricher: Enricher, texts: Sequence[str], enriched: Enriched, users_only: bool
+) -> list[list[Choice]]:
     """For each text: the user's synonyms, then corrections, then other synonyms."""
     reading, mentions, typed = enriched.reading, enriched.mentions, enriched.reading.typed
     choices: list[list[Choice]] = [[] for _ in range(typed.texts)]
@@ -34,10 +36,12 @@ def find_choices(enricher: Enricher, texts: Sequence[str], enriched: Enriched) -
             (links.starts[mentions.nodes] < links.starts[mentions.nodes + 1]).nonzero()[0].tolist()
         ):
             start, end = mentions.starts[mention], mentions.ends[mention]
-            names = [enricher.names[node] for node in links.of(mentions.nodes[[mention]]).ids]
+            names = [enricher.names[node] for node in links.at(mentions.nodes[mention])]
             add(int(reading.origins[start]), int(reading.origins[end - 1]), names, is_users)
 
     add_synonyms(is_users=True)
+    if users_only:
+        return choices
     for place, corrections in (reading.corrections | doubts(texts, reading, enricher.speller)).items():
         add(place, place, corrections)
     add_synonyms(is_users=False)

@@ -3,12 +3,11 @@
 import json
 import socket
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import psutil
-from filelock import FileLock
 from opensearchpy import OpenSearch, TransportError
 from xxhash import xxh3_64_hexdigest
 
@@ -53,7 +52,9 @@ def _recorded() -> _Record | None:
         return None
 
 
-def _lock() -> FileLock:
+def _lock() -> AbstractContextManager[object]:
+    from filelock import FileLock  # slow to import, and a node that runs needs no lock
+
     _folder().mkdir(parents=True, exist_ok=True)
     return FileLock(_folder() / "lock")
 
@@ -65,10 +66,11 @@ def running_url() -> str | None:
 
 def start() -> str:
     """The URL of the node, once it serves. It is installed and started if need be."""
+    record = _recorded()
+    if record and record.process() and _is_ready(record):
+        return record.url
     with _lock():
         record = _recorded()
-        if record and record.process() and _is_ready(record):
-            return record.url
         ensure_installed(_folder())
         with progress.step("Starting the local OpenSearch"):
             if not (record and record.process()):

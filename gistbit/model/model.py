@@ -2,49 +2,56 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gistbit.hashing.cells import Cells
-from gistbit.hashing.codes import Codes
-from gistbit.hashing.encoder import Encoder
+from gistbit.hashing.codes import Codes, rounded
+from gistbit.hashing.encoder import Encoder, unit
 from gistbit.hashing.features import Features, Inputs
+from gistbit.hashing.transformer import Transformer
 from gistbit.kb.enrich import Enriched, Enricher
 from gistbit.kb.glosses import Glossed, gloss
 from gistbit.model.statistics import TermStatistics
+from gistbit.text.bags import Bags
 
-RELATED_PER_TERM = 2  # that the encoder reads and a document stores
-
-
-def encoder_inputs(enriched: Enriched, glossed: Glossed) -> Inputs:
-    return Inputs(
-        glossed.words,
-        glossed.weights,
-        enriched.concepts_by_text(),
-        enriched.related_by_text(RELATED_PER_TERM),
-    )
+RELATED_PER_TERM = 2  # that the encoder reads
 
 
-@dataclass(frozen=True)
+def prepare(enricher: Enricher, texts: Sequence[str]) -> tuple[Enriched, Glossed, Inputs]:
+    enriched = enricher.enrich(texts)
+    glossed, concepts = gloss(enricher, enriched), enriched.concepts.gathered(enriched.mentions.rows)
+    related = enriched.by_text(enriched.related, RELATED_PER_TERM)
+    return enriched, glossed, Inputs(glossed.words, glossed.weights, concepts, related)
+
+
+@dataclass(slots=True)
 class Encoded:
     enriched: Enriched
-    concepts: list[list[str]]
-    related: list[list[str]]
+    concepts: Bags  # by text, as numbers of nodes
+    related: Bags
+    unrounded: NDArray[np.float32]
     codes: Codes
 
 
 @dataclass(frozen=True)
 class Model:
+    FORMAT: ClassVar[int] = 3
+
     enricher: Enricher
     features: Features
     encoder: Encoder
+    transformer: Transformer
     cells: Cells
     statistics: TermStatistics
     radius: int  # the greatest distance at which two texts count as a match
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        enriched = self.enricher.enrich(texts)
-        inputs = encoder_inputs(enriched, gloss(self.enricher, enriched))
-        codes = self.encoder.encode(self.features.counts(inputs))
-        concepts, related = (
-            self.enricher.named(bags, len(texts)) for bags in (inputs.concepts, inputs.related)
-        )
-        return Encoded(enriched, concepts, related, codes)
+        enriched, glossed, inputs = prepare(self.enricher, texts)
+        unrounded = self.encoder.unrounded(self.features.counts(inputs), len(texts))
+        if self.transformer and texts:
+            vectors = self.transformer.encode(glossed.spelled_out(texts))
+            unrounded += unit(vectors) @ self.encoder.teacher_weights
+        return Encoded(enriched, inputs.concepts, inputs.related, unrounded, rounded(unrounded))

@@ -6,33 +6,46 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gistbit.text.bags import totals
 from gistbit.text.segment import Words
-from gistbit.text.stem import UNSEARCHED_WORDS
-from gistbit.text.vocabulary import MISSING, Vocabulary
+from gistbit.text.stem import is_searched, stem
+from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
+
+
+def _searched(words: Words) -> NDArray[np.bool_]:
+    return np.fromiter(map(is_searched, words.distinct), bool, len(words.distinct))
 
 
 @dataclass(frozen=True)
 class TermStatistics:
     frequencies: Vocabulary  # from a stem to the number of sampled texts that hold it
     sampled: int
+    sampled_words: int  # that BM25 reads
     corpus_size: int
 
     @classmethod
     def fit(cls, words: Words, corpus_size: int) -> Self:
-        keys, frequencies = words.stem_frequencies()
-        return cls(Vocabulary.build(keys, frequencies), words.texts, corpus_size)
+        stems, frequencies = words.stem_frequencies()
+        return cls(
+            Vocabulary.build(hashes(stems), frequencies),
+            words.texts,
+            int(_searched(words)[words.ids].sum()),
+            corpus_size,
+        )
+
+    @property
+    def mean_length(self) -> float:
+        return max(self.sampled_words / self.sampled, 1)
 
     def measure(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """For each text, Σ idf over its words, and whether the sample holds any of them.
 
         Σ idf is the BM25 score of a document that is much like the text.
         """
-        searched = np.array(
-            [word.isalnum() and word not in UNSEARCHED_WORDS for word in words.distinct], bool
-        )
-        frequencies = self.frequencies.find(words.stem_hashes)
+        searched = _searched(words)
+        frequencies = self.frequencies.find(hashes(stem(words.distinct)))
         known = frequencies != MISSING
         documents = np.where(known, frequencies * (self.corpus_size / self.sampled), 1)
         idf = np.log1p((self.corpus_size - documents + 0.5) / (documents + 0.5))
-        idf_sums = np.bincount(words.rows, (idf * searched)[words.ids], words.texts).astype(np.float64)
-        return idf_sums, np.bincount(words.rows, (searched & known)[words.ids], words.texts) > 0
+        idf_sums = totals((idf * searched)[words.ids], words.rows, words.texts)
+        return idf_sums, totals((searched & known)[words.ids], words.rows, words.texts) > 0

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, overload
 
-from gistbit.search_templates.params import Options, Query
+from gistbit.search_templates.options import Options
+from gistbit.search_templates.query import Query
 from gistbit.search_templates.reasons import Reasons, explain
 from gistbit.store import schema
 from gistbit.store.schema import Json

@@ -4,31 +4,36 @@ from collections.abc import Callable
 
 from gistbit.hashing.cells import Cells
 from gistbit.hashing.codes import Codes
+from gistbit.search_templates.options import MAX_DEPTH
+from gistbit.search_templates.templates import Mode
 from gistbit.store import schema
 from gistbit.store.schema import Json
 
-CANDIDATES = 10_000  # trades recall for time; enough to fill the deepest page
+CANDIDATES = 7_000  # trades recall for time
+BESIDE_WORDS = 4_000  # in `hybrid`, where the word matches are candidates too
+ENOUGH_FOR = 1_000_000  # documents. Beyond that, candidates grow as the square root.
 SCORE_ALL = 20_000  # up to this many documents, scoring them all takes a few milliseconds
 _WIDENING = 3
 
 
-def nearest(cells: Cells, code: Codes, documents: int) -> list[str] | None:
-    """The nearest cells that should hold CANDIDATES of these documents, or None to score them all."""
+def nearest(cells: Cells, code: Codes, documents: int, mode: str) -> list[str] | None:
+    """The nearest cells that should hold enough of these documents, or None to score them all."""
     if documents <= SCORE_ALL:
         return None
-    return [schema.cell_name(cell) for cell in cells.nearest(code, CANDIDATES / documents).tolist()]
+    candidates = (BESIDE_WORDS if mode == Mode.HYBRID else CANDIDATES) * max(documents / ENOUGH_FOR, 1) ** 0.5
+    return list(map(schema.cell_name, cells.nearest(code, candidates / documents).tolist()))
 
 
 def counted(
-    cells: Cells, code: Codes, documents: int, count: Callable[[list[Json], int], int]
+    cells: Cells, code: Codes, documents: int, mode: str, count: Callable[[list[Json], int], int]
 ) -> list[str] | None:
-    """As `nearest`, for a filter, which may leave the nearest cells empty: widen until enough documents pass.
+    """As `nearest`, for a filter, which may leave the nearest cells empty: widen until any page fills.
 
     `count` takes further clauses and a limit, and counts the documents that pass up to that limit.
     """
     if documents <= SCORE_ALL or count([], SCORE_ALL + 1) <= SCORE_ALL:
         return None
-    while names := nearest(cells, code, documents := documents // _WIDENING):
-        if count([{"terms": {schema.CELL: names}}], CANDIDATES) >= CANDIDATES:
+    while names := nearest(cells, code, documents := documents // _WIDENING, mode):
+        if count([{"terms": {schema.CELL: names}}], MAX_DEPTH) >= MAX_DEPTH:
             return names
     return None

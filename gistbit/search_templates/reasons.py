@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gistbit.search_templates.params import Query
+from gistbit.search_templates.query import Query
 from gistbit.store.schema import Json
 
 HIGHLIGHT = re.compile(r"<em>(.*?)</em>", re.DOTALL)

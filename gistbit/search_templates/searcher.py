@@ -12,7 +12,9 @@ from gistbit.errors import ClusterError, GistbitError, InputError, NotFoundError
 from gistbit.model.model import Model
 from gistbit.search_templates import hits, probe, templates
 from gistbit.search_templates.hits import Results
-from gistbit.search_templates.params import MAX_QUERY, Options, Query, parameters, read_queries
+from gistbit.search_templates.options import Options
+from gistbit.search_templates.params import parameters
+from gistbit.search_templates.query import MAX_QUERY, Query, read_queries
 from gistbit.search_templates.templates import Mode
 from gistbit.store import catalog, models, schema
 from gistbit.store.catalog import Entry
@@ -58,7 +60,7 @@ class Searcher:
         remaining = iter(texts)
         while batch := list(islice(remaining, _BATCH)):
             opened = self.opened
-            for query in read_queries(batch, opened.model):
+            for query in read_queries(batch, opened.model, options):
                 yield self._search_or_catch_up(opened, query, options)
 
     def similar(self, id: str, options: Options) -> Results:
@@ -79,7 +81,7 @@ class Searcher:
     def request(self, text: str, options: Options) -> Json:
         """The body that a search sends to NAME/_search/template."""
         opened = self.opened
-        (query,) = read_queries([text], opened.model)
+        (query,) = read_queries([text], opened.model, options)
         return self._request(opened, query, options, count_first=bool(options.filters))
 
     def _request(self, opened: Opened, query: Query, options: Options, count_first: bool) -> Json:
@@ -90,7 +92,7 @@ class Searcher:
             return int(self.client.count(index=self.name, body=body, terminate_after=limit)["count"])
 
         if options.mode != Mode.BM25:
-            where = opened.model.cells, query.code, opened.documents
+            where = opened.model.cells, query.code, opened.documents, options.mode
             if cells := probe.counted(*where, count) if count_first else probe.nearest(*where):
                 params["probe"] = {"cells": cells}
         return {"id": Mode(options.mode).template, "params": params}
@@ -106,7 +108,7 @@ class Searcher:
                 time.sleep(pause)
                 last, opened = opened, self.reopen()
                 if opened.model is not last.model:
-                    (query,) = read_queries([query.text], opened.model)
+                    (query,) = read_queries([query.text], opened.model, options)
                 elif "resource_not_found_exception" in repr(error.args):  # as after a restore with no scripts
                     templates.install(self.client, opened.entry.meta.model)
         return self._search(opened, query, options)

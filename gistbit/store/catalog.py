@@ -9,6 +9,7 @@ import opensearchpy
 from opensearchpy import OpenSearch
 
 from gistbit.errors import ClusterError, InputError, ModelError, NotFoundError
+from gistbit.settings import EncoderKind
 from gistbit.store import models, schema
 from gistbit.store.schema import Json
 
@@ -25,6 +26,7 @@ class Meta:
     teacher: str | None
     bits: int
     encoder: str = ""  # names the codes: the model as it was fitted, before any knowledge was imported
+    encoder_kind: str = EncoderKind.FAST
     own_edges: int = 0
     version: int = schema.VERSION
 

@@ -20,7 +20,12 @@ from gistbit.store import schema
 INDEX = f"{schema.PREFIX}models"
 PART_BYTES = 2**21  # under the smallest request limit of a managed service, 10 MB
 _BODY = {
-    "settings": {"number_of_shards": 1, "auto_expand_replicas": "0-2", "hidden": True},
+    "settings": {
+        "number_of_shards": 1,
+        "auto_expand_replicas": "0-2",
+        "hidden": True,
+        "codec": "best_compression",
+    },
     "mappings": {
         "properties": {"model": {"type": "keyword"}, "parts": {"type": "integer"}, "data": {"type": "binary"}}
     },

@@ -9,7 +9,7 @@ from gistbit.text.stem import UNSEARCHED_WORDS
 
 Json: TypeAlias = dict[str, Any]
 
-VERSION = 2
+VERSION = 3
 PREFIX = "gistbit-"
 OBJECT = "gistbit"
 CONCEPTS = f"{OBJECT}.concepts"
@@ -41,7 +41,7 @@ def cell_name(cell: int) -> str:
 
 def script_ids(model: str) -> dict[str, str]:
     """Named for the model and deleted with it, so that a client with an outdated model gets an error."""
-    return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity", "square")}
+    return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity", "closeness", "square")}
 
 
 def values_at(value: Any, path: str) -> list[Any]:

@@ -16,6 +16,7 @@ class Status:
     text: list[str]
     bits: int
     teacher: str | None
+    encoder: str
     model: str
 
 
@@ -33,5 +34,6 @@ def status(client: OpenSearch, name: str) -> Status:
         text=meta.text,
         bits=meta.bits,
         teacher=meta.teacher,
+        encoder=meta.encoder_kind,
         model=meta.model,
     )

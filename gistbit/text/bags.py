@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Weights: TypeAlias = NDArray[np.floating]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would double the cost of making one
 class Bags:
     """Bag `rows[i]` holds item `ids[i]` with `weights[i]`. An item may repeat."""
 
@@ -22,9 +22,8 @@ class Bags:
 
     @staticmethod
     def joined(*parts: "Bags") -> "Bags":
-        return Bags(
-            *map(np.concatenate, zip(*((part.rows, part.ids, part.weights) for part in parts), strict=True))
-        )
+        columns = zip(*[(part.rows, part.ids, part.weights) for part in parts], strict=True)
+        return Bags(*map(np.concatenate, columns))
 
     def weighted_by(self, items: "Bags") -> "Bags":
         """From a bag for each of the items to a bag for each of their rows."""
@@ -48,12 +47,21 @@ class Bags:
 
 def pair_keys(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.int64]:
     """One number for each pair of numbers, none of them negative."""
-    return high.astype(np.int64) << 32 | low
+    return high.astype(np.int64, copy=False) << 32 | low
+
+
+def run_starts(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each value differs from the one before it."""
+    starts = np.empty(len(values), bool)
+    starts[:1] = True
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
 
 
 def places_in_runs(ascending: NDArray[Any]) -> NDArray[np.intp]:
     """For each value, how many equal ones stand before it: [4, 4, 7] gives [0, 1, 0]."""
-    return np.arange(len(ascending)) - ascending.searchsorted(ascending)
+    places = np.arange(len(ascending))
+    return places - np.maximum.accumulate(places * run_starts(ascending))
 
 
 def spans(
@@ -71,4 +79,4 @@ def totals(weights: NDArray[Any], groups: NDArray[np.integer], size: int = 0) ->
 
 def shares(weights: NDArray[Any], groups: NDArray[np.integer]) -> NDArray[np.float32]:
     """Each weight as a share of its group's."""
-    return np.asarray(weights / np.maximum(totals(weights, groups)[groups], 1e-300), np.float32)
+    return np.asarray(weights / (np.bincount(groups, weights)[groups] + 1e-300), np.float32)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from gistbit.text.spelling import Speller
 _CODE = re.compile(r"[\d_@]|://")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reading:
     typed: Words
     meant: Words  # with the best correction in place of each misspelling, and hashtags in words
@@ -29,7 +29,8 @@ def read(texts: Sequence[str], speller: Speller) -> Reading:
     if not corrections:
         return Reading(typed, typed, np.arange(len(typed.ids)), {})
     places, phrases = list(corrections), [split(found[0]) for found in corrections.values()]
-    both = typed.followed_by(typed.rows[places].tolist(), phrases)
+    rows = [typed.rows.item(place) for place, phrase in zip(places, phrases, strict=True) for _ in phrase]
+    both = typed.followed_by(rows, list(chain.from_iterable(phrases)))
     starts, lengths = np.arange(len(typed.ids)), np.ones(len(typed.ids), np.intp)
     lengths[places] = list(map(len, phrases))
     starts[places] = len(typed.ids) + lengths[places].cumsum() - lengths[places]
@@ -40,46 +41,37 @@ def read(texts: Sequence[str], speller: Speller) -> Reading:
 
 
 def _corrections(texts: Sequence[str], typed: Words, speller: Speller) -> dict[int, list[str]]:
-    strange = [
-        id
-        for id in speller.is_strange(typed.stem_hashes).nonzero()[0].tolist()
-        if typed.distinct[id].isalpha()
-    ]
-    if not strange:
+    offers = speller.offers(typed.distinct)
+    if offers.count(None) == len(offers):
         return {}
-    offers = speller.corrections([typed.distinct[id] for id in strange])
-    is_strange = np.zeros(len(typed.distinct), bool)
-    is_strange[strange] = True
-    (places,) = is_strange[typed.ids].nonzero()
+    (places,) = np.array([offer is not None for offer in offers])[typed.ids].nonzero()
     found = {}
     for place, id, row in zip(
         places.tolist(), typed.ids[places].tolist(), typed.rows[places].tolist(), strict=True
     ):
-        word, text = typed.distinct[id], texts[row]
+        word, text, offer = typed.distinct[id], texts[row], offers[id]
         if "#" in text and f"#{word}" in readable(text) and len(parts := speller.split(word)) > 1:
             found[place] = [" ".join(parts)]
-        elif word in offers and word not in _codes(text):
-            found[place] = offers[word]
+        elif offer and word not in _codes(text):
+            found[place] = list(offer)
     return found
 
 
 def doubts(texts: Sequence[str], reading: Reading, speller: Speller) -> dict[int, list[str]]:
     """Corrections that are worth a search, but too unsure to change how a text is read: `vent` for `vend`."""
     typed = reading.typed
-    corrected = {typed.distinct[id] for id in typed.ids[list(reading.corrections)]}
-    is_strange = speller.is_strange(typed.stem_hashes)
-    offers = speller.doubts(list(compress(typed.distinct, ~is_strange)))
-    lost = (word for word in compress(typed.distinct, is_strange) if word.isalpha() and word not in corrected)
-    offers |= {word: found for word in lost if (found := speller.guesses(word))}
+    offers = speller.doubts(typed.distinct)
     return {
-        place: offers[word]
-        for place, word in enumerate(typed.at(0, len(typed.ids)))
-        if word in offers and word not in _codes(texts[typed.rows[place]])
+        place: offers[id]
+        for place, id in enumerate(typed.ids.tolist())
+        if offers[id]
+        and place not in reading.corrections
+        and typed.distinct[id] not in _codes(texts[typed.rows[place]])
     }
 
 
 def _codes(text: str) -> set[str]:
     """The words of model numbers, identifiers and addresses, and capitals in a text that does not shout."""
     chunks = text[:MAX_CHARACTERS].split()
-    capitals = [chunk for chunk in chunks if chunk.isupper() and (len(chunk) <= 5 or not text.isupper())]
-    return set(chain.from_iterable(map(split, [*filter(_CODE.search, chunks), *capitals])))
+    capitals = [chunk for chunk in filter(str.isupper, chunks) if len(chunk) <= 5 or not text.isupper()]
+    return set(split(" ".join([*filter(_CODE.search, chunks), *capitals])))

@@ -1,9 +1,9 @@
 """Split a batch of texts into words, so that later steps work once on each distinct word."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from gistbit.text.normalize import normalize
 from gistbit.text.stem import stem
-from gistbit.text.vocabulary import hashes
 
 MAX_CHARACTERS = 2_000
 """How much of a text shapes its code. BM25 reads all of it."""
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, where each character counts as a word
+is_unspaced = re.compile(f"[{UNSPACED}]").search
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # \w leaves vowel signs out
 # A symbol is a word too: it tells c# from c++, and it ends a phrase.
-_WORD = re.compile(rf"[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPACED}]*)*|[^\s\ud800-\udfff]")
+_ANY = rf"[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPACED}]*)*|[^\s\ud800-\udfff]"
+_WORD = re.compile(rf" ?([a-z0-9]++(?![^\0-\x7f])|{_ANY})")  # the same words, and plain ones sooner
 
 
 def readable(text: str) -> str:
@@ -32,10 +33,10 @@ def split(text: str) -> list[str]:
 
 def word_spans(text: str) -> list[tuple[int, int]]:
     """Where each word of `split` stands in the readable text."""
-    return [word.span() for word in _WORD.finditer(readable(text))]
+    return [word.span(1) for word in _WORD.finditer(readable(text))]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Words:
     """Every word of a batch, in order: word i is `distinct[ids[i]]` and stands in text `rows[i]`."""
 
@@ -44,46 +45,40 @@ class Words:
     rows: NDArray[np.intp]
     texts: int
 
-    @cached_property
-    def hashes(self) -> NDArray[np.uint64]:
-        return hashes(self.distinct)
-
-    @cached_property
-    def stem_hashes(self) -> NDArray[np.uint64]:
-        return hashes(stem(self.distinct))
-
     def at(self, start: int, end: int) -> list[str]:
         return [self.distinct[id] for id in self.ids[start:end].tolist()]
 
-    def stem_frequencies(self) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
-        """The hash of each stem and the number of texts that hold it, most frequent first."""
-        keys, stem_of_word = np.unique(self.stem_hashes, return_inverse=True)
+    def stem_frequencies(self) -> tuple[list[str], NDArray[np.intp]]:
+        """Each stem and the number of texts that hold it, most frequent first."""
+        stems, stem_of_word = _numbered(stem(self.distinct), len(self.distinct))
         once_a_text = np.unique(stem_of_word[self.ids] * self.texts + self.rows)
-        frequencies = np.bincount(once_a_text // self.texts, minlength=len(keys))
+        frequencies = np.bincount(once_a_text // self.texts, minlength=len(stems))
         order = np.argsort(-frequencies, kind="stable")
-        return keys[order], frequencies[order]
+        return [stems[number] for number in order], frequencies[order]
 
-    def followed_by(self, rows: Sequence[int], phrases: Sequence[list[str]]) -> "Words":
-        """With each phrase added to the text of its row, but stored at the end of the batch."""
-        if not phrases:
-            return self
-        more = _numbered(phrases, self.distinct)
-        more_rows = np.array(rows)[more.rows]
-        return Words(
-            more.distinct, np.append(self.ids, more.ids), np.append(self.rows, more_rows), self.texts
-        )
+    def character_pairs(self) -> list[tuple[int, str]]:
+        """Neighbours in a script with no spaces, with their rows. Most Chinese words are such a pair."""
+        if not is_unspaced("".join(self.distinct)):
+            return []
+        is_one = np.array([bool(is_unspaced(word)) for word in self.distinct])[self.ids]
+        (firsts,) = (is_one[:-1] & is_one[1:] & (self.rows[:-1] == self.rows[1:])).nonzero()
+        characters = np.array(self.distinct, object)
+        pairs = characters[self.ids[firsts]] + characters[self.ids[firsts + 1]]
+        return list(zip(self.rows[firsts].tolist(), pairs.tolist(), strict=True))
+
+    def followed_by(self, rows: Sequence[int], more: Sequence[str]) -> "Words":
+        """With each word added to the text of its row, but stored at the end. `distinct` gets repeats."""
+        ids = np.concatenate([self.ids, np.arange(len(self.distinct), len(self.distinct) + len(more))])
+        return Words([*self.distinct, *more], ids, np.concatenate([self.rows, rows]), self.texts)
 
 
-def _numbered(texts: Sequence[list[str]], first: Sequence[str] = ()) -> Words:
-    words = list(chain.from_iterable(texts))
-    numbers = dict(zip(dict.fromkeys(chain(first, words)), count()))
-    return Words(
-        distinct=list(numbers),
-        ids=np.fromiter(map(numbers.__getitem__, words), np.intp, len(words)),
-        rows=np.arange(len(texts)).repeat(np.fromiter(map(len, texts), np.intp, len(texts))),
-        texts=len(texts),
-    )
+def _numbered(words: Iterable[str], size: int) -> tuple[list[str], NDArray[np.intp]]:
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, words), np.intp, size)
+    return list(numbers), ids
 
 
 def segment(texts: Sequence[str]) -> Words:
-    return _numbered([split(text) for text in texts])
+    words = list(map(split, texts))
+    rows = np.arange(len(texts)).repeat(list(map(len, words)))
+    return Words(*_numbered(chain.from_iterable(words), len(rows)), rows, len(texts))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 
 from gistbit.text.bags import spans
+from gistbit.text.memo import Memo
 from gistbit.text.stem import stem
 from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
 
@@ -27,6 +28,7 @@ RARE = 12  # in a million words of English: a commoner word is never doubted
 DOUBT_COUNT = 3  # in the corpus, of a word that a real one may be a slip for
 GUESSED_LENGTHS = range(5, 20)
 MAX_TAG = 60  # letters
+_SHORT_PARTS = np.array([0, 0, 200, 20, 0])  # by length: how often in a million words a part must occur
 
 
 def _deletions(words: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.intp]]:
@@ -72,15 +74,35 @@ class Speller:
     def weigh(self, keys: NDArray[np.uint64]) -> NDArray[np.float64]:
         return self.weights[self.numbers.find(keys)]
 
-    def corrections(self, words: Sequence[str]) -> dict[str, list[str]]:
-        """For words outside the dictionary: what was likely meant, best first."""
+    @cached_property
+    def offers(self) -> Memo[tuple[str, ...] | None]:
+        """For each word, what was likely meant, best first; or None if the dictionary has it."""
+        return Memo(self._offers)
+
+    def _offers(self, words: list[str]) -> list[tuple[str, ...] | None]:
+        plain = list(filter(str.isalpha, words))
+        strange = list(compress(plain, self.dictionary.find(hashes(stem(plain))) == MISSING))
+        found: dict[str, tuple[str, ...]] = dict.fromkeys(strange, ())
+        if strange and self._knows_language:  # or else `gatti` would be a slip for `fatti`
+            found |= self._corrections(strange)
+        return list(map(found.get, words))
+
+    @cached_property
+    def _knows_language(self) -> bool:
+        return bool((self.frequencies > 1).any())
+
+    @cached_property
+    def _support(self) -> NDArray[np.int32]:
+        """A word of the language needs less support from the corpus than a name does."""
+        return np.where(self.frequencies, RATIO * self.counts, self.counts)
+
+    def _corrections(self, words: Sequence[str]) -> dict[str, tuple[str, ...]]:
         weights = self.weigh(hashes(words)).tolist()
         typed = {word: weight for word, weight in zip(words, weights, strict=True) if weight < SETTLED}
         scores: defaultdict[str, dict[str, float]] = defaultdict(dict)
-        for word, number, chance in self._neighbours(typed):
-            # A word of the language needs less support from the corpus than a name does.
-            if self.counts[number] * (RATIO if self.frequencies[number] else 1) >= RATIO * typed[word]:
-                scores[word][self.words[number]] = self.weights[number] * chance
+        least = {word: RATIO * weight for word, weight in typed.items()}
+        for word, number, chance in self._neighbours(least, self._support):
+            scores[word][self.words[number]] = self.weights[number] * chance
         lost = [
             word
             for word, weight in typed.items()
@@ -90,10 +112,20 @@ class Speller:
             products = self._weigh_parts(list(chain.from_iterable(cuts))).reshape(-1, 2).prod(axis=1)
             for cut in products.nonzero()[0].tolist():
                 scores["".join(cuts[cut])][" ".join(cuts[cut])] = products[cut]
-        return {word: _best(found) for word, found in scores.items()}
+        return {word: tuple(_best(found)) for word, found in scores.items()}
 
-    def doubts(self, words: Sequence[str]) -> dict[str, list[str]]:
-        """For real words that are rare here and in the language: frequent ones that they may stand for."""
+    @cached_property
+    def doubts(self) -> Memo[list[str]]:
+        """For each word with no offer, frequent words that it may stand for."""
+        return Memo(self._all_doubts)
+
+    def _all_doubts(self, words: list[str]) -> list[list[str]]:
+        offers = dict(zip(words, self.offers(words), strict=True))
+        found = self._doubts([word for word in words if offers[word] is None])
+        return [self._guesses(word) if offers[word] == () else found.get(word, []) for word in words]
+
+    def _doubts(self, words: Sequence[str]) -> dict[str, list[str]]:
+        """For real words that are rare here and in the language."""
         numbers = self.numbers.find(hashes(words))
         frequencies = self._frequency(numbers)
         typed = {
@@ -102,37 +134,44 @@ class Speller:
             if weight < SETTLED and frequency < RARE and word.isalpha()
         }
         scores: defaultdict[str, dict[str, float]] = defaultdict(dict)
-        for word, number, chance in self._neighbours(typed):
-            if self.counts[number] >= DOUBT_COUNT and self.counts[number] * chance > typed[word]:
+        for word, number, chance in self._frequent_neighbours(typed):
+            if self.counts[number] * chance > typed[word]:
                 scores[word][self.words[number]] = self.weights[number] * chance
         return {word: _best(found) for word, found in scores.items()}
 
-    def guesses(self, word: str) -> list[str]:
+    def _guesses(self, word: str) -> list[str]:
         """For a word with no correction: words of the corpus two slips away, or two of them and one slip."""
         if len(word) not in GUESSED_LENGTHS or self.weigh(hashes([word]))[0]:
             return []
         shorter = [word[:place] + word[place + 1 :] for place in range(len(word))]
         cuts = [(word[:place], word[place:]) for place in range(3, len(word) - 2)]
         scores: dict[str, float] = {}
-        for _, number, _ in self._neighbours(shorter):
-            if self.counts[number] >= DOUBT_COUNT and OSA.distance(word, self.words[number]) <= 2:
+        for _, number, _ in self._frequent_neighbours(shorter):
+            if OSA.distance(word, self.words[number]) <= 2:
                 scores[self.words[number]] = self.counts[number]
         parts = list(chain.from_iterable(cuts))
         is_known = dict(zip(parts, self.weigh(hashes(parts)) >= DOUBT_COUNT, strict=True))
         frames = {end: f"{start} {{}}" for start, end in cuts if is_known[start]}
         frames |= {start: f"{{}} {end}" for start, end in cuts if is_known[end]}
-        for part, number, _ in self._neighbours(frames):
-            if self.counts[number] >= DOUBT_COUNT and len(self.words[number]) > 3:
+        for part, number, _ in self._frequent_neighbours(frames):
+            if len(self.words[number]) > 3:
                 scores[frames[part].format(self.words[number])] = self.counts[number] / RATIO
         return _best(scores)
 
-    def _neighbours(self, typed: Iterable[str]) -> Iterator[tuple[str, int, float]]:
-        """Each word with those that are an edit or two away, and the chance of that slip."""
-        if not (words := [word for word in typed if len(word) in LENGTHS]):
+    def _frequent_neighbours(self, typed: Iterable[str]) -> Iterator[tuple[str, int, float]]:
+        return self._neighbours(dict.fromkeys(typed, DOUBT_COUNT), self.counts)
+
+    def _neighbours(
+        self, least: Mapping[str, float], support: NDArray[np.int32]
+    ) -> Iterator[tuple[str, int, float]]:
+        """Each word with those an edit or two away that have enough support, and the slip's chance."""
+        if not (words := [word for word in least if len(word) in LENGTHS]):
             return
         keys, owners = _deletions(words)
         key, places = spans(self.deletions.searchsorted(keys), self.deletions.searchsorted(keys, "right"))
-        for owner, number in zip(owners[key].tolist(), self.deleted_from[places].tolist(), strict=True):
+        owners, numbers = owners[key], self.deleted_from[places]
+        is_enough = support[numbers] >= np.array([least[word] for word in words])[owners]
+        for owner, number in zip(owners[is_enough].tolist(), numbers[is_enough].tolist(), strict=True):
             word, meant = words[owner], self.words[number]
             if 0 < (edits := OSA.distance(word, meant)) <= 1 + (len(word) >= TWO_EDITS_FROM):
                 yield word, number, _chance(word, meant) ** edits
@@ -154,7 +193,7 @@ class Speller:
     def _weigh_parts(self, parts: list[str]) -> NDArray[np.float64]:
         """Any two or three letters are some word, so only a common one counts."""
         weights, lengths = self.weigh(hashes(parts)), np.fromiter(map(len, parts), np.intp, len(parts))
-        return np.where(weights > ENGLISH * np.select([lengths == 2, lengths == 3], [200, 20]), weights, 0)
+        return np.where(weights > ENGLISH * _SHORT_PARTS.take(lengths, mode="clip"), weights, 0)
 
     @cached_property
     def _total(self) -> float:
@@ -165,12 +204,9 @@ class Speller:
         frequencies[numbers != MISSING] = self.frequencies[numbers[numbers != MISSING]]
         return frequencies
 
-    def is_common(self, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        return self._frequency(self.numbers.find(keys)) > 1
-
-    def is_strange(self, stems: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        strange: NDArray[np.bool_] = self.dictionary.find(stems) == MISSING
-        return strange
+    @cached_property
+    def is_common(self) -> Memo[bool]:
+        return Memo(lambda words: (self._frequency(self.numbers.find(hashes(words))) > 1).tolist())
 
 
 def _chance(typed: str, meant: str) -> float:

@@ -24,6 +24,10 @@ STOP_WORDS = UNSEARCHED_WORDS | frozenset(_FUNCTION_WORDS.split())
 """Words that are never a term of the graph on their own."""
 
 
+def is_searched(word: str) -> bool:
+    return word.isalnum() and word not in UNSEARCHED_WORDS
+
+
 def stem(words: list[str]) -> list[str]:
     """Snowball stems, as the index's analyzer makes them."""
     # A stemmer is not thread-safe, and is cheap to make. Its cache only slows distinct words down.

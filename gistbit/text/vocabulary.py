@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,29 +17,19 @@ def hashes(words: Sequence[str]) -> NDArray[np.uint64]:
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """The last key is the greatest that there can be, so that every search ends at some key."""
+
     keys: NDArray[np.uint64]  # sorted
     numbers: NDArray[np.int32]
 
     @classmethod
     def build(cls, keys: NDArray[np.uint64], numbers: ArrayLike) -> Self:
         """Where a key repeats, its first number holds."""
-        distinct, first = np.unique(keys, return_index=True)
-        return cls(distinct, np.asarray(numbers, np.int32)[first])
-
-    def __len__(self) -> int:
-        return len(self.keys)
-
-    @cached_property
-    def _sieve(self) -> NDArray[np.bool_]:
-        """Which low bits some key ends in. It spares most absent keys a binary search."""
-        sieve = np.zeros(16 << len(self).bit_length(), bool)
-        sieve[self.keys & (len(sieve) - 1)] = True
-        return sieve
+        distinct, first = np.unique(np.append(keys, ~np.uint64(0)), return_index=True)
+        return cls(distinct, np.append(numbers, MISSING).astype(np.int32)[first])
 
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """The number of each key, or MISSING."""
-        numbers = np.full(len(keys), MISSING, np.int32)
-        (likely,) = self._sieve[keys & (len(self._sieve) - 1)].nonzero()
-        places = np.minimum(self.keys.searchsorted(keys[likely]), len(self) - 1)
-        numbers[likely] = np.where(self.keys[places] == keys[likely], self.numbers[places], MISSING)
-        return numbers
+        places = self.keys.searchsorted(keys)
+        places[self.keys[places] != keys] = -1
+        return self.numbers[places]

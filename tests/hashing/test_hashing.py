@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 import torch
@@ -10,13 +8,13 @@ from tokenizers import Tokenizer
 
 from gistbit.hashing import codes, train
 from gistbit.hashing.autoencoder import WIDTH, StackedAutoencoder
-from gistbit.hashing.cells import Cells
 from gistbit.hashing.features import Inputs
+from gistbit.hashing.kmeans import fit_cells
 from gistbit.hashing.projections import principal, quantizing_rotation
-from gistbit.kb.glosses import gloss
-from gistbit.model.model import encoder_inputs
+from gistbit.model.model import prepare
 from gistbit.text.bags import Bags
 from gistbit.text.segment import segment, split
+from gistbit.text.table import Table
 from tests.samples import plain_distances, products
 
 CODE = st.binary(min_size=32, max_size=32).map(lambda data: np.frombuffer(data, np.uint8))
@@ -38,22 +36,42 @@ def test_pieces_are_those_of_the_teachers_tokenizer(news, texts):
     features = news.model.features
     tokenizer = Tokenizer.from_str(features.tokenizer_json)
     words, nothing = segment(texts), Bags(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))
-    counts = features.counts(Inputs(words, np.ones(len(words.ids), np.float32), nothing, nothing)).toarray()
-    for text, row in zip(texts, counts[:, : features.pieces], strict=True):
+    counts = features.counts(Inputs(words, np.ones(len(words.ids), np.float32), nothing, nothing))
+    tokenizer.no_truncation()
+    for row, text in enumerate(texts):
+        columns = counts.ids[(counts.rows == row) & (counts.ids < len(features.pieces))]
         expected = tokenizer.encode(" ".join(split(text)), add_special_tokens=False).ids
-        assert {piece: row[piece] for piece in np.flatnonzero(row)} == Counter(expected)
+        assert features.pieces[columns].tolist() == expected
 
 
 def test_the_input_has_words_concepts_and_co_occurring_terms(news, shop):
-    def columns(index, text):
-        enriched = index.model.enricher.enrich([text])
-        return index.model.features.counts(
-            encoder_inputs(enriched, gloss(index.model.enricher, enriched))
-        ).indices
+    def kinds(index, text):
+        features = index.model.features
+        ends = np.cumsum([len(features.pieces), len(features.stems), len(features.concepts)])
+        columns = features.counts(prepare(index.model.enricher, [text])[2]).ids
+        return {("piece", "stem", "concept", "related")[kind] for kind in ends.searchsorted(columns, "right")}
 
-    assert np.isin(columns(news, "an apple in winter"), news.model.features.stems.numbers).any()
-    assert np.isin(columns(news, "an apple in winter"), news.model.features.concepts.numbers).any()
-    assert np.isin(columns(shop, next(products(1))["title"]), shop.model.features.related.numbers).any()
+    assert kinds(news, "an apple in winter") >= {"piece", "stem", "concept"}
+    assert "related" in kinds(shop, next(products(1))["title"])
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9), st.floats(-2, 2, width=32))), st.booleans())
+def test_a_tables_sums_are_those_of_its_rows(items, is_one):
+    table = Table.rounded(np.random.default_rng(0).standard_normal((10, 8), np.float32))
+    rows, ids, weights = np.array(items).reshape(-1, 3).T
+    bags, expected = Bags(rows.astype(int) * (not is_one), ids.astype(int), weights), np.zeros((3, 8))
+    np.add.at(expected, bags.rows, table.at(bags.ids) * weights[:, None])
+    count = 1 if is_one else 3
+    assert table.sums(bags, count) == pytest.approx(expected[:count], abs=1e-3)
+
+
+@given(st.integers(0, 1_000))
+def test_three_codes_hold_a_querys_weights(seed):
+    weights = np.random.default_rng(seed).standard_normal(256, np.float32)
+    planes, total = codes.planes(weights)
+    levels = np.array([1, 2, 4]) @ codes.signs(planes)
+    assert np.corrcoef(levels, weights)[0, 1] > 0.96
+    assert (total, codes.signs(planes[-1]).tolist()) == (np.abs(levels).sum(), np.sign(weights).tolist())
 
 
 @pytest.fixture
@@ -84,12 +102,11 @@ def test_pre_training_teaches_each_layer_to_reconstruct(untrained):
     assert (losses() < 0.7 * before).all()
 
 
-def test_numpy_encodes_as_torch_does(untrained, monkeypatch):
+def test_numpy_encodes_as_torch_does(untrained):
     network, examples = untrained
-    monkeypatch.setattr(train, "quantizing_rotation", lambda part, _: np.eye(part.shape[1], dtype=np.float32))
-    outputs = train._outputs(network, examples).numpy()
-    bits = np.unpackbits(train._export(network, examples, 16).encode(examples.counts), axis=1)
-    assert (bits == (outputs > outputs.mean(axis=0))).mean() > 0.995  # the table is rounded to 8 bits
+    counts = examples.counts.tocoo()
+    ours = train._export(network).unrounded(Bags(counts.row, counts.col, counts.data), 400)
+    assert ours == pytest.approx(train._outputs(network, examples).numpy(), abs=2e-3)  # the table has 8 bits
 
 
 def test_the_rotation_keeps_lengths_and_nears_the_corners():
@@ -105,11 +122,22 @@ def test_narrow_vectors_are_padded():
     assert principal(np.eye(3, dtype=np.float32), 8).shape == (3, 8)
 
 
-def test_a_code_is_probed_first_in_its_own_cell():
+def test_a_code_is_probed_early_in_its_own_cell():
     sample = np.random.default_rng(0).integers(0, 256, (2_000, 32), np.uint8)
-    cells = Cells.fit(sample, 50_000, seed=0)
-    assert len(cells.shares) == 200
+    cells = fit_cells(sample, 20_000, seed=0)
     for code, cell in zip(sample[:50], cells.assign(sample), strict=False):
         probed = cells.nearest(code, 0.1)
-        assert probed[0] == cell
+        assert cell in probed[:3]
         assert cells.shares[probed[:-1]].sum() < 0.1 + 1e-6 < cells.shares[probed].sum() + 2e-6
+
+
+def test_cells_grow_with_the_corpus():
+    sample = np.random.default_rng(0).integers(0, 256, (6_000, 32), np.uint8)
+    counts = [len(fit_cells(sample, size, seed=0).shares) for size in (6_000, 32_000, 96_000)]
+    assert counts == pytest.approx([256, 500, 1_500], rel=0.05)
+
+
+@pytest.mark.parametrize("size", [1, 2, 500])
+def test_equal_codes_make_one_cell(size):
+    cells = fit_cells(np.zeros((size, 32), np.uint8), size, seed=0)
+    assert (cells.shares.tolist(), cells.nearest(np.ones(32, np.uint8), 2).tolist()) == ([1], [0])

@@ -47,11 +47,11 @@ def plain_senses(node, others):
     for sense, prior, _ in (link for other in others for link in links(senses.of_node, other)):
         for *_, at in links(senses.concepts, sense):
             support[own.groups[at]] += np.log1p(prior * own.rarities[own.groups[at]])
-    context = own.topics.at(own.topics.of_node[others])
+    context = own.topics.table.at(own.topics.of_node[others])
     scores = {}
     for sense, prior, _ in links(senses.of_node, node):
         lift = sum(p * np.exp(support[own.groups[at]]) for _, p, at in links(senses.concepts, sense))
-        fit = (context @ own.topics.at(senses.topics[[sense]])[0]).sum() / max(
+        fit = (context @ own.topics.table.at(senses.topics[[sense]])[0]).sum() / max(
             context.any(axis=1).sum(), 1
         ) ** 0.5
         met = sum(other in others for other, *_ in links(own.related, sense))

@@ -111,7 +111,7 @@ def test_any_edges_compile_cycles_and_all(edges, words):
 
 def test_wordings_mix_synonyms_and_corrections_and_keep_the_rest_as_typed():
     enricher, text = taught([("york", SYNONYM, "ebor")]), "New York: 3.5 keybord"
-    (choices,) = find_choices(enricher, [text], enricher.enrich([text]))
+    (choices,) = find_choices(enricher, [text], enricher.enrich([text]), users_only=False)
     assert list(wordings(text, choices)) == [
         "new ebor: 3.5 keyboard",
         "new york: 3.5 keyboard",

@@ -16,10 +16,11 @@ from gistbit.kb.compile import compile_graph
 from gistbit.kb.packed import PackedGraph
 from gistbit.model.fit import fit
 from gistbit.model.model import Model
-from gistbit.settings import FitOptions
+from gistbit.settings import ENGLISH_TEACHER, FitOptions
 from gistbit.store import models
 from tests.samples import plain_distances, products, small_graph, titles
 
+TAUGHT = FitOptions(teacher=ENGLISH_TEACHER)
 NO_TEACHER = FitOptions(teacher=None)
 TEXTS = [row["title"] for row in titles()]
 
@@ -34,7 +35,7 @@ def precision(model, texts, labels, k=5):
     return (labels[nearest] == labels[:, None]).mean()
 
 
-@pytest.mark.parametrize("options", [NO_TEACHER, FitOptions()])
+@pytest.mark.parametrize("options", [NO_TEACHER, TAUGHT])
 def test_a_fit_repeats_to_the_byte(quick, options):
     assert tensors.dumps(fitted(TEXTS, options)) == tensors.dumps(fitted(TEXTS, options))
 
@@ -46,7 +47,7 @@ def test_the_seed_matters_and_the_callers_random_numbers_are_left_alone(quick):
     assert torch.equal(state, torch.random.get_rng_state())
 
 
-@pytest.mark.parametrize("options", [NO_TEACHER, FitOptions()])
+@pytest.mark.parametrize("options", [NO_TEACHER, TAUGHT])
 @pytest.mark.parametrize("texts", [["one"], ["same", "same"], ["?", "😀"], TEXTS[:5]])
 def test_a_tiny_corpus_gives_a_model_that_can_grow(texts, options):
     codes = fitted(texts, options).encode(TEXTS).codes
@@ -54,8 +55,9 @@ def test_a_tiny_corpus_gives_a_model_that_can_grow(texts, options):
 
 
 @pytest.mark.parametrize("bits", [32, 512])
-def test_a_code_has_the_bits_asked_for(quick, bits):
-    assert fitted(TEXTS, FitOptions(bits, None)).encode(["a"]).codes.shape == (1, bits // 8)
+@pytest.mark.parametrize("options", [NO_TEACHER, replace(TAUGHT, encoder="accurate")])
+def test_a_code_has_the_bits_asked_for(quick, options, bits):
+    assert fitted(TEXTS, replace(options, bits=bits)).encode(["a"]).codes.shape == (1, bits // 8)
 
 
 def test_with_no_teacher_topics_come_from_the_corpus_and_no_model_is_loaded(quick, monkeypatch):
@@ -97,7 +99,8 @@ def test_a_text_has_one_code_alone_or_in_a_batch(news, texts):
         assert (
             plain_distances(alone.codes[0], together.codes[[row]]) <= 1
         )  # a sum at zero may round either way
-        assert (alone.concepts[0], alone.related[0]) == (together.concepts[row], together.related[row])
+        for ours, all_texts in ((alone.concepts, together.concepts), (alone.related, together.related)):
+            assert ours.ids.tolist() == all_texts.ids[all_texts.rows == row].tolist()
 
 
 def test_a_model_survives_storage(news):
@@ -109,15 +112,15 @@ def test_a_model_survives_storage(news):
 @pytest.mark.parametrize(("step", "remedy"), [(1, "upgrade gistbit"), (-1, "--replace")])
 def test_another_format_is_refused_with_the_remedy(step, remedy):
     with pytest.raises(ModelError, match=remedy):
-        tensors.loads(Model, save({"version": np.array(tensors.VERSION + step)}))
+        tensors.loads(Model, save({"version": np.array(Model.FORMAT + step)}))
 
 
-def test_a_stored_model_and_graph_of_format_2_give_the_codes_that_they_always_gave():
-    model = tensors.loads(Model, (Path(__file__).parent / "model-2.safetensors").read_bytes())
+def test_a_stored_model_of_format_3_and_graph_of_format_2_give_the_codes_that_they_always_gave():
+    model = tensors.loads(Model, (Path(__file__).parent / "model-3.safetensors").read_bytes())
     graph = tensors.loads(PackedGraph, (Path(__file__).parent / "graph-2.safetensors").read_bytes())
     for enricher in (model.enricher, compile_graph(graph)):
         encoded = replace(model, enricher=enricher).encode(
             ["Apple and Microsoft", "mice in New York!", "an unheard-of zorb"]
         )
-        assert [code.tobytes().hex() for code in encoded.codes] == ["88895a4e", "1bf51e81", "4d095afe"]
-        assert encoded.concepts[::2] == [["company", "brand"], ["pear", "fruit"]]
+        assert [code.tobytes().hex() for code in encoded.codes] == ["6430b437", "1fa17e68", "0f187d39"]
+        assert enricher.named(encoded.concepts, 3)[::2] == [["company", "brand"], ["pear", "fruit"]]

@@ -1,5 +1,7 @@
 """The node against numpy."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,9 +9,8 @@ from hypothesis import strategies as st
 from opensearchpy import helpers
 
 from gistbit import Index
-from gistbit.hashing.codes import to_base64, to_int32s
-from gistbit.search_templates import probe
-from gistbit.search_templates.params import WEIGHT
+from gistbit.hashing.codes import signs, to_base64, to_int32s
+from gistbit.search_templates import fusion, probe
 from gistbit.search_templates.templates import Mode
 from tests.samples import ids, plain_distances, products, quick_fits, stored, stored_codes, titles
 
@@ -76,16 +77,17 @@ def test_a_search_for_any_text_returns_numpys_nearest(news, news_codes, text):
     )
 
 
-def test_hybrid_is_the_sum_of_squared_bm25_and_weighted_similarity(news):
+def test_hybrid_is_the_sum_of_squared_words_and_weighted_closeness(news, news_codes):
     query = "apple trees in winter"
-    params, words = (
-        news.request(query)["params"],
-        {hit.id: hit.score for hit in news.search(query, 300, "bm25")},
-    )
+    params = news.request(query)["params"]
+    words = Counter({hit.id: params["bm25_scale"] * hit.score for hit in news.search(query, 300, "bm25")})
+    for keyword in ("apple", "trees", "winter"):
+        words.update(dict.fromkeys(ids(news.search(keyword, 300, "bm25")), params["keyword_score"]))
+    planes = np.array(params["bits"]["planes"], ">i4").view(np.uint8)
+    weights, (names, codes) = np.array([1, 2, 4]) @ signs(planes), news_codes
     expected = {
-        hit.id: (params["word_scale"] * words.get(hit.id, 0)) ** 2
-        + params["weight"] * max(0, 1 - hit.distance / 128)
-        for hit in news.search(query, 300, "hash")
+        id: words[id] ** 2 + params["weight"] * max(0, closeness)
+        for id, closeness in zip(names, signs(codes) @ weights / np.abs(weights).sum(), strict=True)
     }
     best = dict(sorted(expected.items(), key=lambda item: -item[1])[:10])
     hits = news.search(query)
@@ -93,10 +95,21 @@ def test_hybrid_is_the_sum_of_squared_bm25_and_weighted_similarity(news):
     assert [hit.score for hit in hits] == pytest.approx([expected[hit.id] for hit in hits], abs=2e-3)
 
 
-def test_a_perfect_match_scores_about_one_for_its_words(shop):
-    assert np.mean([shop.search(row["title"], 1)[0].score for row in products(20)]) == pytest.approx(
-        1 + WEIGHT, abs=0.1
-    )
+def test_a_perfect_match_scores_about_one_for_its_words(shop, monkeypatch):
+    monkeypatch.setattr(fusion, "WEIGHTS", (0, 0))
+    scores = [shop.search(row["title"], 1)[0].score for row in products(20)]
+    assert np.mean(scores) == pytest.approx(1, abs=0.1)
+
+
+def test_a_short_query_prefers_all_of_its_words_to_a_short_text_with_some(create, monkeypatch):
+    def filler(number, count):
+        return " ".join(f"w{number}x{place}" for place in range(count))
+
+    texts = [f"cordless drill {filler(0, 24)}", "drill", *(f"cordless {filler(n, 11)}" for n in range(1, 9))]
+    index = create([{"text": text} for text in texts + [filler(n, 12) for n in range(9, 60)]])
+    monkeypatch.setattr(fusion, "WEIGHTS", (0, 0))
+    assert index.search("cordless drill", 1, "bm25")[0].source["text"] == "drill"
+    assert index.search("cordless drill", 1)[0].source["text"] == texts[0]
 
 
 def test_rerank_orders_by_words_and_then_by_distance(news):
@@ -144,6 +157,7 @@ def test_a_rare_filter_still_fills_the_page(shop, mode):
 
 def test_a_filter_that_empties_the_nearest_cells_widens_the_probe(shop, monkeypatch):
     monkeypatch.setattr(probe, "CANDIDATES", 200)
+    monkeypatch.setattr(probe, "MAX_DEPTH", 200)
     monkeypatch.setattr(probe, "SCORE_ALL", 400)
     cells = shop.request(QUERIES[0], mode="hash")["params"]["probe"]["cells"]
     elsewhere = {"bool": {"must_not": {"terms": {"gistbit.cell": cells}}}}

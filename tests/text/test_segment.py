@@ -1,7 +1,10 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gistbit.text import memo
 from gistbit.text.normalize import mend
 from gistbit.text.segment import segment, split
 from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
@@ -47,5 +50,18 @@ def test_a_vocabulary_finds_what_a_dict_finds(known, others):
 
 
 def test_a_stem_counts_once_a_text():
-    keys, counts = segment(["runs running", "run far"]).stem_frequencies()
-    assert (keys.tolist(), counts.tolist()) == (hashes(["run", "far"]).tolist(), [2, 1])
+    stems, counts = segment(["runs running", "run far"]).stem_frequencies()
+    assert (stems, counts.tolist()) == (["run", "far"], [2, 1])
+
+
+def test_neighbouring_chinese_characters_of_one_text_are_pairs():
+    assert segment(["考研a年", "高考，好", "plain"]).character_pairs() == [(0, "考研"), (1, "高考")]
+
+
+@given(st.lists(st.lists(st.text("abc", max_size=2))))
+def test_a_memo_gives_what_its_function_gives_and_stays_small(batches):
+    remembered = memo.Memo(lambda words: [word or None for word in words])
+    with patch.object(memo, "SIZE", 4):
+        for words in batches:
+            assert remembered(words) == [word or None for word in words]
+            assert len(remembered._known) <= 4 + len(words)

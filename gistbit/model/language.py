@@ -1,0 +1,53 @@
+"""Suit the teacher and the graph to the language of a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+
+from gistbit.kb.graph import pack
+from gistbit.kb.packed import PackedGraph
+from gistbit.progress import notices
+from gistbit.settings import AUTO, ENGLISH_TEACHER, MULTILINGUAL_TEACHER, FitOptions
+from gistbit.text.bags import totals
+from gistbit.text.segment import segment
+from gistbit.text.stem import STOP_WORDS, stem
+
+SAMPLE = 3_000
+MIN_ENGLISH = 0.65  # of the words. English names and jargon reach .87, and French, the nearest, about .5.
+MAX_FOREIGN_TEXTS = 0.1
+_DOUBT = 10  # English words that every corpus is credited with, so that a few odd names decide nothing
+
+
+def measure(texts: Sequence[str], english: PackedGraph) -> tuple[float, float]:
+    """The share of words that are English, and of texts that plainly are not. Short words tell nothing."""
+    words = segment(texts[:SAMPLE])
+    known = set(
+        stem([*STOP_WORDS, *(english.names[node] for node in english.nodes.frequencies.nonzero()[0])])
+    )
+    tells = np.array(
+        [word.isalpha() and (len(word) > 3 or not word.isascii()) for word in words.distinct], bool
+    )
+    is_known = np.array([root in known for root in stem(words.distinct)], bool)
+    ours, others = (
+        totals((tells & one)[words.ids], words.rows, words.texts) for one in (is_known, ~is_known)
+    )
+    share = (ours.sum() + _DOUBT) / (ours.sum() + others.sum() + _DOUBT)
+    return float(share), float(((others >= 3) & (others > ours)).mean())
+
+
+def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> tuple[FitOptions, PackedGraph]:
+    """The options with a teacher by name, and the graph to start from. Naming the English one keeps both."""
+    if options.teacher == ENGLISH_TEACHER:
+        return options, english
+    share, foreign_texts = measure(texts, english)
+    is_foreign = share < MIN_ENGLISH
+    if options.teacher == AUTO:
+        is_mixed = is_foreign or foreign_texts > MAX_FOREIGN_TEXTS
+        options = replace(options, teacher=MULTILINGUAL_TEACHER if is_mixed else ENGLISH_TEACHER)
+        if is_mixed:
+            notices.info("Many of the texts are not English, so the teacher is a multilingual one.")
+    if is_foreign:  # the graph would read the Italian `cane`, a dog, as a stick
+        notices.info("Few of the words are English, so the built-in graph is left out.")
+    return options, pack(nx.MultiDiGraph()) if is_foreign else english

@@ -1,0 +1,69 @@
+"""Use a model on every core. Half of encoding holds Python's lock, so each core gets a process."""
+
+import gc
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import BrokenExecutor, Future
+from typing import TypeVar
+
+from gistbit import settings
+from gistbit.errors import ModelError
+from gistbit.files import tensors
+from gistbit.model.model import Model
+
+TEXTS_PER_WORKER = 25_000  # it could encode these in the time that it takes to start
+IDLE_SECONDS = 60  # after which a worker ends, should its parent have been killed
+_ENVIRONMENT = {
+    **dict.fromkeys(
+        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+    ),
+    "TOKENIZERS_PARALLELISM": "false",
+    # glibc would hand each batch's arrays back to the system, and fault them in again.
+    **dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28)),
+}
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+_model: Model  # in a worker
+
+
+def map_batches(
+    function: Callable[[Batch, Model], Result], batches: Iterable[Batch], model: Model, texts: int
+) -> Generator[Result, None, None]:
+    """In order, and only a few batches ahead of the caller. `texts` is how many there are in all."""
+    shares = 0 if model.transformer else texts // TEXTS_PER_WORKER  # a transformer has threads of its own
+    if shares < 2 or (workers := min(shares, settings.cores())) < 2:
+        yield from (function(batch, model) for batch in batches)
+        return
+    from loky import ProcessPoolExecutor  # unlike the standard one, it does not run the caller's script again
+
+    pool = ProcessPoolExecutor(
+        workers, timeout=IDLE_SECONDS, initializer=_start, initargs=[tensors.dumps(model)], env=_ENVIRONMENT
+    )
+    pending: deque[Future[Result]] = deque()
+    try:
+        for batch in batches:
+            pending.append(pool.submit(_work, function, batch))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenExecutor as error:
+        raise ModelError(
+            "An encoding process died, perhaps for lack of memory. LOKY_MAX_CPU_COUNT limits their number."
+        ) from error
+    finally:
+        pool.shutdown()
+
+
+def _start(data: bytes) -> None:
+    global _model
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it, and ends the workers
+    gc.disable()  # encoding makes many small objects, and no cycles
+    _model = tensors.loads(Model, data)
+
+
+def _work(function: Callable[[Batch, Model], Result], batch: Batch) -> Result:
+    return function(batch, _model)
