@@ -15,6 +15,7 @@ from gistbit.text.stem import STOP_WORDS
 from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_SIEVE_FROM = 1_000  # questions to `has`; a sieve spares most of them a binary search
 _ENDS, _PLURAL = 1, 2  # bits of an entry: no longer phrase begins with these words; they are a plural
 
 
@@ -37,6 +38,16 @@ class Mentions:
 
     def has(self, rows: NDArray[np.intp], nodes: NDArray[np.integer]) -> NDArray[np.bool_]:
         """Whether each of these texts mentions its node."""
+        if len(rows) < _SIEVE_FROM:
+            return self._has(rows, nodes)
+        sieve = np.zeros((self.rows[-1] + 1) << 8, bool)  # by text and the last byte of a node
+        sieve[self.rows << 8 | self.nodes & 255] = True
+        found = sieve[rows << 8 | nodes & 255]
+        (likely,) = found.nonzero()
+        found[likely] = self._has(rows[likely], nodes[likely])
+        return np.asarray(found)
+
+    def _has(self, rows: NDArray[np.intp], nodes: NDArray[np.integer]) -> NDArray[np.bool_]:
         known, asked = pair_keys(self.rows, self.nodes), pair_keys(rows, nodes)
         known.sort()
         return np.asarray(known.take(known.searchsorted(asked), mode="clip") == asked)

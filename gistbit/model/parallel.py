@@ -1,10 +1,13 @@
 """Use a model on every core. Half of encoding holds Python's lock, so each core gets a process."""
 
+import atexit
 import gc
 import signal
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from gistbit import settings
@@ -12,7 +15,7 @@ from gistbit.errors import ModelError
 from gistbit.files import tensors
 from gistbit.model.model import Model
 
-TEXTS_PER_WORKER = 25_000  # it could encode these in the time that it takes to start
+TEXTS_PER_WORKER = 30_000  # it could encode these in the time that it takes to start
 IDLE_SECONDS = 60  # after which a worker ends, should its parent have been killed
 _ENVIRONMENT = {
     **dict.fromkeys(
@@ -37,10 +40,19 @@ def map_batches(
     if shares < 2 or (workers := min(shares, settings.cores())) < 2:
         yield from (function(batch, model) for batch in batches)
         return
+    with TemporaryDirectory(dir=settings.private_folder("tmp")) as folder:
+        # Through a file: a pipe would hold up each worker's start until the one before had read it.
+        (path := Path(folder, "model")).write_bytes(tensors.dumps(model))
+        yield from _in_workers(function, batches, path, workers)
+
+
+def _in_workers(
+    function: Callable[[Batch, Model], Result], batches: Iterable[Batch], model: Path, workers: int
+) -> Iterator[Result]:
     from loky import ProcessPoolExecutor  # unlike the standard one, it does not run the caller's script again
 
     pool = ProcessPoolExecutor(
-        workers, timeout=IDLE_SECONDS, initializer=_start, initargs=[tensors.dumps(model)], env=_ENVIRONMENT
+        workers, timeout=IDLE_SECONDS, initializer=_start, initargs=[model], env=_ENVIRONMENT
     )
     pending: deque[Future[Result]] = deque()
     try:
@@ -58,11 +70,12 @@ def map_batches(
         pool.shutdown()
 
 
-def _start(data: bytes) -> None:
+def _start(model: Path) -> None:
     global _model
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it, and ends the workers
+    atexit.register(gc.freeze)
     gc.disable()  # encoding makes many small objects, and no cycles
-    _model = tensors.loads(Model, data)
+    _model = tensors.loads(Model, model.read_bytes())
 
 
 def _work(function: Callable[[Batch, Model], Result], batch: Batch) -> Result:

@@ -120,3 +120,8 @@ def test_related_terms_follow_the_sense_and_leave_out_what_the_text_has():
     assert list(terms_of("squeak mouse", ENRICHER)["mouse"].related) == ["cat"]
     assert list(terms_of("click mouse", ENRICHER)["mouse"].related) == ["keyboard"]
     assert terms_of("mouse and keyboard", ENRICHER)["mouse"].related == {}
+
+
+def test_a_large_batch_finds_the_related_terms_that_each_text_alone_does():
+    texts = ["mouse and keyboard", "click mouse", "apple keyboard cat", "bake"]
+    assert explain(ENRICHER, texts * 500) == [explain(ENRICHER, [text])[0] for text in texts] * 500
