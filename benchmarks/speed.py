@@ -33,6 +33,7 @@ FITTED = Size(100_000, 1)
 ROUNDS = 3
 ROUND = 200_000  # titles
 WARM_UP_QUERIES = 5_000  # as a server has seen; gistbit remembers how it split each word
+QUERY_ROUNDS = 4
 PROCESSES = 10
 
 
@@ -104,10 +105,16 @@ def _on_one_core(model: Model, texts: Sequence[str]) -> None:
 
 
 def _query_ms(encode: Encode, queries: Sequence[str], warm_up: Sequence[str]) -> float:
-    """Not in turns: ONNX Runtime's threads spin after a call, and would slow whoever came next."""
-    for text in warm_up:
-        encode([text])
-    return 1_000 * median(seconds(encode, [text]) for text in queries)
+    """The best median of some rounds, since ONNX Runtime's varies by half from one minute to the next.
+
+    Not in turns: its threads spin after a call, and would slow whoever came next.
+    """
+    medians = []
+    for number in range(QUERY_ROUNDS):
+        for text in warm_up[number::QUERY_ROUNDS]:
+            encode([text])
+        medians.append(median(seconds(encode, [text]) for text in queries[number::QUERY_ROUNDS] or queries))
+    return 1_000 * min(medians)
 
 
 def _processes(name: str, queries: Sequence[str]) -> dict[str, float]:

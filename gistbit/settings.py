@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -40,6 +41,7 @@ class FitOptions:
             )
 
 
+@cache
 def cores() -> int:
     """Those that this process may use, within a container's limit and LOKY_MAX_CPU_COUNT."""
     from loky import cpu_count

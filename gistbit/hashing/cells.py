@@ -14,7 +14,7 @@ from gistbit.hashing.codes import Codes, signs
 from gistbit.text.table import Table
 
 ASSIGNED_REGIONS = 2  # a third would add a fifth of a point of recall
-SEARCHED_REGIONS = 6  # at the least
+SEARCHED_REGIONS = 10  # at the least; six lose a point of recall
 SEARCHED_SHARE = 8  # times the share of the corpus that is asked for
 
 

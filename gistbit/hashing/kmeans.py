@@ -13,8 +13,8 @@ from gistbit.text.table import Table
 
 DOCUMENTS_PER_CELL = 64  # smaller cells find neighbours among fewer candidates
 MIN_CELLS = 256  # a small index may grow
-SAMPLED_PER_CELL = 3  # at the least
-ITERATIONS = 8
+SAMPLED_PER_CELL = 4  # at the least
+ITERATIONS = 6
 
 
 def fit_cells(sample: Codes, corpus_size: int, seed: int) -> Cells:

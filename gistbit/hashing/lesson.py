@@ -116,12 +116,12 @@ def from_corpus(
     counts: sparse.csr_array, features: Features, knowledge: NDArray[np.float32], seed: int
 ) -> Lesson:
     """With no teacher, meaning comes from the graph's topics and a latent semantic analysis of the texts."""
-    rng = np.random.default_rng(seed)
-    weights = np.full(features.size - len(features.pieces), LATENT_KNOWLEDGE, np.float32)
+    rng, pieces = np.random.default_rng(seed), len(features.pieces)
+    weights = np.full(features.size - pieces, LATENT_KNOWLEDGE, np.float32)
     weights[: len(features.stems)] = 1
-    learned = lsa((counts[:, len(features.pieces) :] * weights).tocsr(), WIDTH, seed) * weights[:, None]
+    learned = lsa((counts[:, pieces:] * weights).tocsr(), WIDTH, seed) * weights[:, None]
     typical = np.linalg.norm(learned, axis=1).mean() if len(learned) else 1
-    rare = RARE_WEIGHT * unit(rng.standard_normal((len(features.pieces), WIDTH), np.float32))
+    rare = RARE_WEIGHT * unit(rng.standard_normal((pieces, WIDTH), np.float32))
     table = ROW_LENGTH * np.vstack([rare, learned / typical])
     if knowledge.any():
         latent = counts @ table
@@ -130,7 +130,7 @@ def from_corpus(
         known *= KNOWLEDGE_ALONE * np.linalg.norm(latent) / max(np.linalg.norm(counts @ known), 1e-6)
         both = np.hstack([table, known])
         # The rows of rare words are among the examples, or a small corpus would leave them no room.
-        table = both @ main_axes(np.vstack([counts @ both, both[: len(features.pieces)]]), WIDTH)
-    chosen, padded = _padding(counts, len(features.pieces), rng)
+        table = both @ main_axes(np.vstack([counts @ both, both[:pieces]]), WIDTH)
+    chosen, padded = _padding(counts, pieces, rng)
     view = _view(unit(counts @ table), table[chosen])
     return Lesson(padded, table, view, view, view[:, :0])

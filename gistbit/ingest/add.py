@@ -12,8 +12,10 @@ from gistbit.ingest.columns import Columns, Source
 from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.records import to_json
 from gistbit.ingest.spool import Spool
+from gistbit.model import language
 from gistbit.model.model import Model
 from gistbit.progress import notices
+from gistbit.settings import ENGLISH_TEACHER
 from gistbit.store import schema
 from gistbit.store.catalog import Entry
 
@@ -23,6 +25,8 @@ def add(client: OpenSearch, entry: Entry, model: Model, sources: Sequence[Source
     columns = Columns(meta.text, id or meta.id, id_is_guessed=meta.id_is_guessed and not id)
     with Spool(columns, FieldSurvey(meta.text, entry.fields)) as spool:
         spool.fill(sources)
+        if meta.teacher == ENGLISH_TEACHER and spool.texts:
+            language.warn_of_foreign([record.text for record in spool.sample(300, 2**20, 0)], model)
         if columns.id_is_guessed:
             _refuse_to_overwrite(client, entry, spool)
         if properties := spool.survey.properties():

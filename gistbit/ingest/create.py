@@ -20,6 +20,7 @@ from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.spool import Spool
 from gistbit.kb import builtin
 from gistbit.kb.packed import PackedGraph
+from gistbit.model import language
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import FitOptions
@@ -30,7 +31,7 @@ from gistbit.store.schema import Json
 if TYPE_CHECKING:
     import networkx as nx
 
-SAMPLE = 100_000
+SAMPLE = 250_000  # the cells need the most
 SAMPLE_BYTES = 2**25
 
 
@@ -153,7 +154,6 @@ def _fit(
 ) -> tuple[Model, PackedGraph, FitOptions]:
     with progress.step("Preparing the fit"):
         from gistbit.kb.taught import teach
-        from gistbit.model import language
         from gistbit.model.fit import fit  # torch: nothing but a fit may import it
 
         sample = spool.sample(SAMPLE, SAMPLE_BYTES, options.seed)

@@ -103,6 +103,10 @@ class PackedGraph:
         nodes = replace(blank, topics=blank.topics + MISSING)
         return PackedGraph(self.names, nodes, self.only(()).edges, [], self.form_nodes[:0], self.topics[:0])
 
+    def nothing(self) -> "PackedGraph":
+        nodes = Nodes(*(column[:0] for column in _columns(self.nodes)))
+        return replace(self.emptied(), names=[], nodes=nodes)
+
     def only(self, sources: Collection[Source]) -> Self:
         """With the edges of these sources alone. Every node keeps its number."""
         return replace(self, edges=self.edges[self.edges.said_by(*sources)])

@@ -23,11 +23,13 @@ from gistbit.kb.compile import compile_graph
 from gistbit.kb.enrich import Enricher
 from gistbit.kb.learn import learn
 from gistbit.kb.packed import PackedGraph
-from gistbit.model.model import Model, prepare
+from gistbit.model.model import Model, codes_of, prepare
+from gistbit.model.parallel import map_batches
 from gistbit.model.statistics import TermStatistics
 from gistbit.settings import EncoderKind, FitOptions
 from gistbit.text.segment import segment
 
+GRAPH_SAMPLE = 100_000
 TRAINING_SAMPLE = 30_000  # the teacher's time grows with it; a fifth as many cost about a point of precision
 TRAINING_CHARACTERS = 2_400_000  # so that long texts take no longer than titles
 READ_CHARACTERS = 600  # about as many of a text as the teacher reads
@@ -35,7 +37,7 @@ FULL_EVIDENCE = 3_000  # texts: fewer give too rough a picture of their subjects
 MAX_CLASSES = 2_000
 MATCHING_SHARE = 0.01  # of random pairs of texts, those that count as a match
 MAX_RADIUS = 3 / 8  # of the bits; chance brings no 256-bit codes that close
-_BATCH = 2_000
+_BATCH = 4_000
 
 
 def fit(
@@ -47,7 +49,7 @@ def fit(
         teacher.transformer() if teacher and options.encoder == EncoderKind.ACCURATE else NO_TRANSFORMER
     )
     with progress.step("Building the knowledge graph"):
-        words = segment(texts)
+        words = segment(texts[:GRAPH_SAMPLE])
         graph = learn(known, words)
         enricher = compile_graph(graph)
 
@@ -57,8 +59,9 @@ def fit(
     statistics = TermStatistics.fit(words, corpus_size)
     model = Model(enricher, features, encoder, transformer, NO_CELLS, statistics, _radius(codes))
     with progress.step("Dividing the codes into cells"):
-        starts = () if transformer else range(size, len(texts), _BATCH)  # the teacher would take minutes
-        codes = np.concatenate([codes, *(model.encode(texts[at : at + _BATCH]).codes for at in starts)])
+        others = () if transformer else texts[size:]  # the teacher would take minutes
+        batches = (others[start : start + _BATCH] for start in range(0, len(others), _BATCH))
+        codes = np.concatenate([codes, *map_batches(codes_of, batches, model, len(others))])
         return replace(model, cells=fit_cells(codes, corpus_size, options.seed)), graph
 
 
@@ -72,10 +75,8 @@ def _train(
     """With the codes of the texts."""
     evidence = min(len(texts) / FULL_EVIDENCE, 1)
     _, glossed, inputs = prepare(enricher, texts)
-    features, topics = (
-        Features.fit(inputs, teacher.tokenizer if teacher else None),
-        enricher.conceptualizer.topics,
-    )
+    features = Features.fit(inputs, teacher.tokenizer if teacher else None)
+    topics = enricher.conceptualizer.topics
     bags = features.counts(inputs)
     counts = sparse.csr_array((bags.weights, (bags.rows, bags.ids)), (len(texts), features.size))
     knowledge = features.knowledge(lambda nodes: topics.table.at(topics.of_node[nodes]))

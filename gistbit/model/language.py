@@ -1,13 +1,12 @@
 """Suit the teacher and the graph to the language of a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import networkx as nx
 import numpy as np
 
-from gistbit.kb.graph import pack
 from gistbit.kb.packed import PackedGraph
+from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import AUTO, ENGLISH_TEACHER, MULTILINGUAL_TEACHER, FitOptions
 from gistbit.text.bags import totals
@@ -20,16 +19,14 @@ MAX_FOREIGN_TEXTS = 0.1
 _DOUBT = 10  # English words that every corpus is credited with, so that a few odd names decide nothing
 
 
-def measure(texts: Sequence[str], english: PackedGraph) -> tuple[float, float]:
+def measure(texts: Sequence[str], are_english: Callable[[list[str]], list[bool]]) -> tuple[float, float]:
     """The share of words that are English, and of texts that plainly are not. Short words tell nothing."""
     words = segment(texts[:SAMPLE])
-    known = set(
-        stem([*STOP_WORDS, *(english.names[node] for node in english.nodes.frequencies.nonzero()[0])])
-    )
     tells = np.array(
         [word.isalpha() and (len(word) > 3 or not word.isascii()) for word in words.distinct], bool
     )
-    is_known = np.array([root in known for root in stem(words.distinct)], bool)
+    is_known = np.array([word in STOP_WORDS for word in words.distinct], bool)
+    is_known |= np.array(are_english(words.distinct), bool)
     ours, others = (
         totals((tells & one)[words.ids], words.rows, words.texts) for one in (is_known, ~is_known)
     )
@@ -41,13 +38,26 @@ def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> t
     """The options with a teacher by name, and the graph to start from. Naming the English one keeps both."""
     if options.teacher == ENGLISH_TEACHER:
         return options, english
-    share, foreign_texts = measure(texts, english)
+    common = set(stem([english.names[node] for node in english.nodes.frequencies.nonzero()[0]]))
+    share, foreign_texts = measure(texts, lambda words: [root in common for root in stem(words)])
     is_foreign = share < MIN_ENGLISH
     if options.teacher == AUTO:
         is_mixed = is_foreign or foreign_texts > MAX_FOREIGN_TEXTS
         options = replace(options, teacher=MULTILINGUAL_TEACHER if is_mixed else ENGLISH_TEACHER)
         if is_mixed:
             notices.info("Many of the texts are not English, so the teacher is a multilingual one.")
-    if is_foreign:  # the graph would read the Italian `cane`, a dog, as a stick
-        notices.info("Few of the words are English, so the built-in graph is left out.")
-    return options, pack(nx.MultiDiGraph()) if is_foreign else english
+    if not is_foreign:
+        return options, english
+    # The graph would read the Italian `cane`, a dog, as a stick.
+    notices.info("Few of the words are English, so the built-in graph is left out.")
+    return options, english.nothing()
+
+
+def warn_of_foreign(texts: Sequence[str], model: Model) -> None:
+    """For texts that come to a model with the English teacher."""
+    offers = model.enricher.speller.offers
+    if measure(texts, lambda words: [one is None for one in offers(words)])[1] > MAX_FOREIGN_TEXTS:
+        notices.warning(
+            "Many of these texts are not English, and this index's teacher reads only English, so their "
+            "codes will be poor. Index everything again with --replace."
+        )

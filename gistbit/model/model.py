@@ -55,3 +55,8 @@ class Model:
             vectors = self.transformer.encode(glossed.spelled_out(texts))
             unrounded += unit(vectors) @ self.encoder.teacher_weights
         return Encoded(enriched, inputs.concepts, inputs.related, unrounded, rounded(unrounded))
+
+
+def codes_of(texts: Sequence[str], model: Model) -> Codes:
+    """For a fit's workers, which would import torch to find a function of the fit's own."""
+    return model.encode(texts).codes

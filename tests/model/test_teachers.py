@@ -161,3 +161,12 @@ def test_italian_and_chinese_are_found_by_meaning_with_the_defaults(client, name
     for query, expected in (("cane malato", ITALIAN[0]), ("便宜的巴黎航班", CHINESE[1])):
         assert expected in [hit.source["text"] for hit in index.search(query, 2, "hash")]
     assert index.model.enricher.enrich(["sciopera"]).reading.corrections == {}
+
+
+def test_adding_another_language_to_an_english_index_is_not_silent(news, caplog):
+    language.warn_of_foreign(TEXTS, news.model)
+    assert not caplog.text
+    for texts in (ITALIAN, CHINESE):
+        caplog.clear()
+        language.warn_of_foreign(texts, news.model)
+        assert "--replace" in caplog.text

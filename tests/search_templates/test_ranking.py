@@ -95,6 +95,13 @@ def test_hybrid_is_the_sum_of_squared_words_and_weighted_closeness(news, news_co
     assert [hit.score for hit in hits] == pytest.approx([expected[hit.id] for hit in hits], abs=2e-3)
 
 
+def test_codes_under_the_floor_are_still_candidates_in_order(shop, monkeypatch):
+    monkeypatch.setattr(fusion, "FLOOR", -1)
+    expected = ids(shop.search("unheard-of words"))
+    monkeypatch.setattr(fusion, "FLOOR", 1)
+    assert ids(shop.search("unheard-of words"))[:3] == expected[:3]
+
+
 def test_a_perfect_match_scores_about_one_for_its_words(shop, monkeypatch):
     monkeypatch.setattr(fusion, "WEIGHTS", (0, 0))
     scores = [shop.search(row["title"], 1)[0].score for row in products(20)]
