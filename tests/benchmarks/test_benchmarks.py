@@ -124,7 +124,7 @@ def test_each_target_is_judged_in_its_own_direction(figures):
         *(["0.5", missed], ["0", met], absent),
         *(["50", met], ["3", missed], ["20", met], ["1.5", met], ["1.2", missed]),
         *(["1.8", met], ["2.1", missed], ["0.92", missed], ["0.96", met], ["31", met]),
-        *(["330", missed], ["3", met]),
+        *(["310", met], ["330", missed], ["3", met]),
     ]
 
 
