@@ -10,7 +10,7 @@ from gistbit.hashing.projections import quantizing_rotation
 
 # The topic's share of a similarity. More helps to find the same subject, and hurts to find the same question.
 TOPIC_IN_DISTANCE = 0.65
-LEAST_TOPIC = 0.25
+LEAST_TOPIC = 0.25  # for a tiny corpus, and for the accurate encoder
 TOPIC_IN_HYBRID = 0.15
 RIDGE = 0.05
 
