@@ -35,8 +35,8 @@ def turned(
 ) -> tuple[Encoder, NDArray[np.float32]]:
     """`outputs` are the encoder's for some texts, topic first. `share` is the topic's in a distance.
 
-    Returns the encoder and those outputs, both turned.
-    One rotation of both parts finds a subject better than separate bits for each do.
+    Both parts are turned together, which finds a subject better than separate bits for each. Returns the
+    encoder, and what it now puts out for those texts.
     """
     mean = outputs.mean(axis=0)
     outputs = outputs - mean

@@ -2,7 +2,10 @@
 
 import atexit
 import gc
+import multiprocessing
+import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -10,13 +13,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+import psutil
+
 from gistbit import settings
 from gistbit.errors import ModelError
 from gistbit.files import tensors
 from gistbit.model.model import Model
 
 TEXTS_PER_WORKER = 30_000  # it could encode these in the time that it takes to start
-IDLE_SECONDS = 60  # after which a worker ends, should its parent have been killed
 _ENVIRONMENT = {
     **dict.fromkeys(
         ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
@@ -36,7 +40,8 @@ def map_batches(
     function: Callable[[Batch, Model], Result], batches: Iterable[Batch], model: Model, texts: int
 ) -> Generator[Result, None, None]:
     """In order, and only a few batches ahead of the caller. `texts` is how many there are in all."""
-    shares = 0 if model.transformer else texts // TEXTS_PER_WORKER  # a transformer has threads of its own
+    # A transformer has threads of its own, and a daemon, such as a Celery worker, may start no process.
+    shares = 0 if model.transformer or multiprocessing.current_process().daemon else texts // TEXTS_PER_WORKER
     if shares < 2 or (workers := min(shares, settings.cores())) < 2:
         yield from (function(batch, model) for batch in batches)
         return
@@ -51,9 +56,7 @@ def _in_workers(
 ) -> Iterator[Result]:
     from loky import ProcessPoolExecutor  # unlike the standard one, it does not run the caller's script again
 
-    pool = ProcessPoolExecutor(
-        workers, timeout=IDLE_SECONDS, initializer=_start, initargs=[model], env=_ENVIRONMENT
-    )
+    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=[model, os.getpid()], env=_ENVIRONMENT)
     pending: deque[Future[Result]] = deque()
     try:
         for batch in batches:
@@ -70,12 +73,19 @@ def _in_workers(
         pool.shutdown()
 
 
-def _start(model: Path) -> None:
+def _start(model: Path, parent: int) -> None:
     global _model
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it, and ends the workers
+    threading.Thread(target=_end_with, args=[psutil.Process(parent)], daemon=True).start()
     atexit.register(gc.freeze)
     gc.disable()  # encoding makes many small objects, and no cycles
     _model = tensors.loads(Model, model.read_bytes())
+
+
+def _end_with(parent: psutil.Process) -> None:
+    """A worker whose parent was killed would wait for ever to hand in its batch."""
+    parent.wait()
+    os._exit(1)
 
 
 def _work(function: Callable[[Batch, Model], Result], batch: Batch) -> Result:

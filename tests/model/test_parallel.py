@@ -1,7 +1,10 @@
+import multiprocessing
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from gistbit import settings
@@ -47,6 +50,29 @@ def test_a_script_needs_no_main_guard(shop, url, tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("once\n1 0\n", "")
+
+
+def test_a_daemon_encodes_by_itself(shop, monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert set(parallel.map_batches(lambda *_: os.getpid(), BATCHES, shop.model, len(TEXTS))) == {os.getpid()}
+
+
+def test_workers_end_when_their_parent_is_killed(shop, url):
+    script = (
+        "import os\n"
+        "from gistbit import Index, connect, settings\n"
+        "from gistbit.model.parallel import map_batches\n"
+        "settings.cores = lambda: 2\n"
+        f"model = Index({shop.name!r}, connect({url!r})).model\n"
+        "for pid, _ in map_batches(lambda *_: (os.getpid(), bytes(2**20)), range(10**6), model, 10**6):\n"
+        "    print(pid, flush=True)\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    with suppress(psutil.TimeoutExpired):
+        worker.wait(10)
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
 
 
 def test_of_two_rows_with_one_id_the_later_holds_across_workers(create, monkeypatch):
