@@ -1,7 +1,6 @@
 """The encoders that gistbit is measured against. Each is loaded at first use, and gives unit vectors."""
 
 import io
-import os
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from xxhash import xxh3_128_hexdigest
 
 from gistbit.files.output import replacing
 from gistbit.hashing.projections import main_axes, quantizing_rotation
-from gistbit.settings import private_folder
+from gistbit.settings import cores, private_folder
 
 Vectors: TypeAlias = NDArray[np.float32]
 Encode: TypeAlias = Callable[[Sequence[str]], Vectors]
@@ -57,8 +56,7 @@ def minilm_int8() -> Encode:
     tokenizer.enable_truncation(MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     # Its own default counts the host's cores, not those that this process may use.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-    options.intra_op_num_threads = cores
+    options.intra_op_num_threads = cores()
     runtime = onnxruntime.InferenceSession(
         hf_hub_download(MINILM_ONNX, "onnx/model_quantized.onnx"), options, ["CPUExecutionProvider"]
     )

@@ -1,7 +1,6 @@
 """The figures as JSON, which runs add to, and the names of the methods in it."""
 
 import json
-import os
 import platform
 from functools import reduce
 from pathlib import Path
@@ -9,6 +8,7 @@ from statistics import fmean
 from typing import Any, TypeAlias
 
 from benchmarks.sets import JUDGED, TOPICAL
+from gistbit import settings
 from gistbit.files.output import replacing
 
 Figures: TypeAlias = dict[str, Any]
@@ -50,4 +50,4 @@ def mean(figures: Figures, method: str, metric: str) -> float:
 
 
 def machine() -> Figures:
-    return {"cores": os.cpu_count(), "system": platform.platform(), "python": platform.python_version()}
+    return {"cores": settings.cores(), "system": platform.platform(), "python": platform.python_version()}

@@ -41,6 +41,8 @@ def _frequent(bags: Bags) -> NDArray[np.int32]:
 
 def _useful_pieces(tokenizer: Tokenizer, words: list[str]) -> NDArray[np.int32]:
     """Those that the corpus uses, then those in its alphabet. A vocabulary lists common pieces first."""
+    if tokenizer.get_vocab_size() <= MAX_PIECES:
+        return np.arange(tokenizer.get_vocab_size(), dtype=np.int32)
     used = tokenizer.encode_batch_fast(words, add_special_tokens=False)
     worth = np.zeros(tokenizer.get_vocab_size(), int)
     worth[[id for word in used for id in word.ids]] = 2

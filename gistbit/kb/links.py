@@ -23,7 +23,7 @@ class Links:
         return cls(starts.astype(np.int32), ranked.ids.astype(np.int32), ranked.weights.astype(np.float32))
 
     def places(self, rows: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        # numpy indexes with intp ten times sooner than with int32, and one query does little else.
+        # numpy converts an int32 index at every use, and one query does little else than index.
         return spans(self.starts[rows].astype(np.intp), self.starts[1:][rows].astype(np.intp))
 
     def of(self, rows: NDArray[np.integer]) -> Bags:
