@@ -16,7 +16,7 @@ from gistbit.kb.terms import Term
 from gistbit.model.model import Model
 from gistbit.search_templates import templates
 from gistbit.search_templates.hits import Results
-from gistbit.search_templates.options import Options
+from gistbit.search_templates.options import Options, check_weight
 from gistbit.search_templates.searcher import Searcher
 from gistbit.settings import AUTO, DEFAULT_BITS, FitOptions
 from gistbit.store import catalog, models, schema
@@ -112,12 +112,14 @@ class Index:
         facets: Sequence[str] = (),
         highlight: bool = False,
         explain: bool = False,
+        matching: bool = False,
+        lexical: schema.Json | None = None,
+        weight: float | None = None,
     ) -> Results:
         """The best `k` documents. A filter is a string such as `price<=20`, or a clause of query DSL."""
+        options = Options(mode, k, offset, filters, facets, highlight, explain, matching, lexical, weight)
         with explained(self.client):
-            (results,) = self._searcher.search(
-                [text], Options(mode, k, offset, filters, facets, highlight, explain)
-            )
+            (results,) = self._searcher.search([text], options)
             return results
 
     def search_many(self, texts: Iterable[str], **options: Any) -> Iterator[Results]:
@@ -161,6 +163,12 @@ class Index:
             taught = teach(self.client, opened.entry, opened.model, graphs, replace, prepare)
             self._searcher.reopen()
             return taught
+
+    def set_weight(self, weight: float, lexical: bool = False) -> None:
+        """Store the code's weight in `hybrid`: for searches with a `lexical` query, or for those without."""
+        with explained(self.client):
+            catalog.set_weight(self.client, self.name, check_weight(weight), lexical)
+            self._searcher.reopen()
 
     @property
     def model(self) -> Model:

@@ -11,6 +11,7 @@ import platformdirs
 from gistbit.errors import InputError
 
 DEFAULT_BITS = 256
+EVEN_WEIGHT = 0.5  # of the code in `hybrid`: the balance that suits most corpora
 AUTO = "auto"  # one of these two teachers, by the language of the texts
 ENGLISH_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -1,6 +1,5 @@
 """Print a page of hits."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -8,8 +7,7 @@ from rich.text import Text
 
 from gistbit.cli.terminal import console, print_json, printable, table
 from gistbit.search_templates.hits import Hit, Results
-from gistbit.search_templates.reasons import HIGHLIGHT
-from gistbit.store.schema import Json, text_of
+from gistbit.store.schema import Json
 
 SHOWN_CHARACTERS = 300
 
@@ -43,14 +41,7 @@ def show(results: Results, fields: Sequence[str], as_json: bool, heading: bool) 
 
 def styled(hit: Hit, fields: Sequence[str]) -> Text:
     """The hit's text, with the query's words in bold."""
-    text = Text(printable(" | ".join(filter(None, (text_of(hit.source, [field]) for field in fields)))))
-    for fragment in (fragment for fragments in hit.highlights.values() for fragment in fragments):
-        parts = [printable(html.unescape(part)) for part in HIGHLIGHT.split(fragment.strip())]
-        start = text.plain.find("".join(parts))
-        for number, part in enumerate(parts if start >= 0 else ()):
-            if number % 2:
-                text.stylize("bold", start, start + len(part))
-            start += len(part)
+    text = Text.assemble(*((printable(piece), "bold" * is_match) for piece, is_match in hit.pieces(fields)))
     text.truncate(SHOWN_CHARACTERS, overflow="ellipsis")
     return text
 

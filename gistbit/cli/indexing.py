@@ -1,6 +1,5 @@
 """gistbit index"""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 from gistbit import knowledge
 from gistbit.cli.options import Cluster, KbFiles, Name, open_index, with_cluster
 from gistbit.errors import InputError
+from gistbit.files.source import read_json
 from gistbit.index import Index
 from gistbit.ingest import readers
 from gistbit.ingest.columns import Source
@@ -16,7 +16,6 @@ from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
 from gistbit.store.catalog import Meta
-from gistbit.store.schema import Json
 
 
 @with_cluster
@@ -63,7 +62,7 @@ def index(
     fit = FitOptions(
         DEFAULT_BITS if bits is None else bits, teacher or AUTO, seed, encoder or EncoderKind.FAST
     )
-    properties = _read_mapping(mapping) if mapping else None
+    properties = read_json(mapping) if mapping else None
     for file in files:
         readers.check_exists(file)
     graphs = [knowledge.read_graph(file) for file in kb or ()]
@@ -101,14 +100,6 @@ def index(
         mapping=properties,
         kb=graphs,
     )
-
-
-def _read_mapping(path: Path) -> Json:
-    try:
-        mapping: Json = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from error
-    return mapping
 
 
 def _check_agreement(

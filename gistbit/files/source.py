@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import shutil
 import sys
 import tempfile
@@ -53,6 +54,14 @@ def opened(
         raise InputError(f"{display_name(path)}: {error}. {remedy}") from error
     except (InputError, OSError, EOFError, LookupError, zlib.error, csv.Error, RecursionError) as error:
         raise InputError(f"{display_name(path)}: {error}") from error
+
+
+def read_json(path: str | Path) -> Any:
+    check_exists(path)
+    try:
+        return json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from error
 
 
 def peek(file: IO[str]) -> tuple[str, list[str]]:

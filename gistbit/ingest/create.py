@@ -86,6 +86,8 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: C
             encoder_kind=str(options.encoder),
             own_edges=graph.own_edges,
         )
+        if old:
+            meta = replace(meta, weight=old.meta.weight, lexical_weight=old.meta.lexical_weight)
         name = catalog.new_build(plan.name)
         try:
             build = catalog.create_build(

@@ -52,7 +52,7 @@ def teach(
     try:
         models.save(client, data, graph)
         prepare(meta.model)
-        catalog.switch_model(client, entry, meta)
+        catalog.change_meta(client, entry, meta)
     finally:
         catalog.remove_models(client, {entry.meta.model, meta.model})
     try:

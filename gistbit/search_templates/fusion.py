@@ -14,6 +14,7 @@ K1 = 1.2
 # documents, so it reads best what is like them.
 WEIGHTS = 0.35, 0.9
 ACCURATE = 1.7  # times those, for the teacher's own codes
+LEAST_SHARE = 1e-6  # a side with no weight still orders what the other cannot
 FLOOR = 0.25  # taken off a similarity in the first phase, or one subject would crowd out the word matches
 MAX_KEYWORDS = 6
 SHORT_TEXT = 30  # words. In longer documents, how often a word occurs says more than whether it does.
@@ -21,30 +22,43 @@ MAX_CLAUSES = 100  # of the keywords
 HOMONYM_WORDS = 20  # in a longer query, one shared word scores next to nothing anyway
 
 
-def parameters(query: Query, model: Model, fields: int, legacy_bm25: bool) -> Json:
-    """Before OpenSearch 3, BM25 scores were k1 + 1 times as large: `legacy_bm25`."""
+def parameters(
+    query: Query, model: Model, fields: int, legacy_bm25: bool, weight: float, top_score: float | None
+) -> Json:
+    """score = 2 (1 − weight) · words² + 2 weight · the code's own weight · closeness.
+
+    Before OpenSearch 3, BM25 scores were k1 + 1 times as large: `legacy_bm25`.
+    """
     words, typical = split(query.text), model.statistics.mean_length
     likeness = min(sum(map(is_searched, words)) / typical, 1)
-    weight = (WEIGHTS[0] + likeness * (WEIGHTS[1] - WEIGHTS[0])) * (ACCURATE if model.transformer else 1)
-    word_scale = (1 if legacy_bm25 else K1 + 1) / max(query.idf_sum, 1)
+    own_weight = (WEIGHTS[0] + likeness * (WEIGHTS[1] - WEIGHTS[0])) * (ACCURATE if model.transformer else 1)
+    of_words, of_code = (2 * max(share, LEAST_SHARE) for share in (1 - weight, weight))
+    word_scale = of_words**0.5 / (top_score or max(query.idf_sum, 1) / (1 if legacy_bm25 else K1 + 1))
     codes, total = planes(query.unrounded @ model.encoder.bit_weights)
     params: Json = {
         "floor": FLOOR,
-        "weight": round(weight, 4),
+        "code_scale": _short(of_code**0.5),
+        "code_weight": _short(of_code * own_weight),
         "bits": {"planes": list(map(to_int32s, codes)), "signs": to_int32s(codes[-1]), "total": total},
-        "word_scale": round(word_scale, 6),
-        "bm25_scale": round(word_scale, 6),
+        "word_scale": _short(word_scale),
+        "bm25_scale": _short(word_scale),
     }
+    if top_score:
+        return params
     # BM25 prefers short documents. That suits a query that is like one, and not two words for a long title.
     if likeness < 1 and typical <= SHORT_TEXT and (keywords := _keywords(query, fields)):
         params |= {
             "keywords": keywords,
-            "keyword_score": round((1 - likeness) / len(keywords), 6),
-            "bm25_scale": round(likeness * word_scale, 6),
+            "keyword_score": _short(of_words**0.5 * (1 - likeness) / len(keywords)),
+            "bm25_scale": _short(likeness * word_scale),
         }
     if query.homonyms and len(words) <= HOMONYM_WORDS // fields:
         params["homonyms"] = list(map(asdict, query.homonyms))
     return params
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.5g}")
 
 
 def _keywords(query: Query, fields: int) -> list[Json]:

@@ -1,13 +1,15 @@
 """A template's response, as Python objects."""
 
-from collections.abc import Iterator
+import html
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any, overload
 
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.query import Query
-from gistbit.search_templates.reasons import Reasons, explain
+from gistbit.search_templates.reasons import HIGHLIGHT, Reasons, explain
 from gistbit.store import schema
 from gistbit.store.schema import Json
 
@@ -21,10 +23,24 @@ class Hit:
     highlights: dict[str, list[str]]  # escaped HTML, with <em> around the query's words
     reasons: Reasons | None
 
+    def pieces(self, fields: Sequence[str]) -> list[tuple[str, bool]]:
+        """The text of these fields in pieces, each with whether it is a word of the query."""
+        text = " | ".join(filter(None, (schema.text_of(self.source, [field]) for field in fields)))
+        marks = [False] * len(text)
+        for fragment in chain.from_iterable(self.highlights.values()):
+            parts = list(map(html.unescape, HIGHLIGHT.split(fragment.strip())))
+            start = text.find("".join(parts))
+            for number, part in enumerate(parts if start >= 0 else ()):
+                if number % 2:
+                    marks[start : start + len(part)] = [True] * len(part)
+                start += len(part)
+        runs = groupby(zip(text, marks, strict=True), itemgetter(1))
+        return [("".join(character for character, _ in run), is_match) for is_match, run in runs]
+
 
 @dataclass(frozen=True)
 class Results:
-    """A page of hits, best first. With facets, `total` is the size of the matching set that they describe."""
+    """A page of hits, best first. `total` is the size of the matching set, if facets or `matching` ask."""
 
     query: str
     hits: list[Hit]
@@ -45,10 +61,15 @@ class Results:
         return self.hits[place]
 
 
+def distance_of(found: Json) -> int | None:
+    distances: list[int | None] = found.get("fields", {}).get("distance", [None])
+    return distances[0]
+
+
 def _hit(found: Json, query: Query, options: Options) -> Hit:
     source, highlights = found["_source"], found.get("highlight", {})
-    stored = source.pop(schema.OBJECT, {})
-    (distance,) = found.get("fields", {}).get("distance", [None])
+    stored = source.pop(schema.OBJECT, None) or {}
+    distance = distance_of(found)
     reasons = (
         explain(query, stored, chain.from_iterable(highlights.values()), distance)
         if options.explain
@@ -71,4 +92,5 @@ def parse(response: Json, query: Query, options: Options) -> Results:
         }
         for number, name in enumerate(options.facets)
     }
-    return Results(query.text, hits, response["hits"]["total"]["value"] if facets else None, facets)
+    total = response["hits"]["total"]["value"] if options.needs_set else None
+    return Results(query.text, hits, total, facets)

@@ -44,8 +44,10 @@ def _other_words(text: str, wordings: list[str]) -> str:
     return " ".join(dict.fromkeys(word for one in wordings for word in one.split() if word not in typed))
 
 
-def parameters(query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool) -> Json:
-    """All but `probe`."""
+def parameters(
+    query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool, top_score: float | None
+) -> Json:
+    """All but `probe` and `matching`. `top_score` is the best that the user's own lexical query gives."""
     params: Json = {
         "query": query.text,
         "fields": [field.rstrip(".") for field in entry.meta.text],
@@ -55,26 +57,26 @@ def parameters(query: Query, options: Options, entry: Entry, model: Model, legac
         "from": options.offset,
         "size": options.k,
     }
-    if others := _wordings(query, model, schema.CLAUSES // len(entry.meta.text)):
+    if options.lexical:
+        params["lexical"] = options.lexical
+    elif others := _wordings(query, model, schema.CLAUSES // len(entry.meta.text)):
         params["wordings"] = others
-    if options.mode == Mode.HYBRID:
-        params |= fusion.parameters(query, model, len(entry.meta.text), legacy_bm25)
-        if others:
+        if options.mode == Mode.HYBRID:
             params["other_words"] = _other_words(query.text, [other["text"] for other in others])
+    if options.mode == Mode.HYBRID:
+        stored = entry.meta.lexical_weight if options.lexical else entry.meta.weight
+        weight = stored if options.weight is None else options.weight
+        params |= fusion.parameters(query, model, len(entry.meta.text), legacy_bm25, weight, top_score)
     conditions: Json = {}
-    if options.filters:
-        conditions["filter"] = filters.clauses(options.filters, entry.fields, model.enricher)
+    if options.is_filtered:
+        given = filters.clauses(options.filters, entry.fields, model.enricher)
+        conditions["filter"] = given + filters.restrictions(options.lexical)
     if options.exclude is not None:
         conditions["must_not"] = {"ids": {"values": [options.exclude]}}
     if conditions:
         params["filter"] = {"bool": conditions}
     if options.facets:
-        # The code of nonsense is arbitrary, and matches nothing: no similarity reaches 2.
-        least = 1 - 2 * model.radius / model.encoder.bits if query.has_known_word else 2
-        params |= {
-            "matching": {"min_similarity": least},
-            "aggs": filters.aggregations(options.facets, entry.fields),
-        }
+        params["aggs"] = filters.aggregations(options.facets, entry.fields)
     if options.highlight or options.explain:
         params["highlight"] = True
     if not options.explain:

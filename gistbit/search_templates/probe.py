@@ -1,6 +1,6 @@
 """Choose the cells whose documents a search scores. It never depends on the page, so pages join up."""
 
-from collections.abc import Callable
+from collections.abc import Generator, Sequence
 
 from gistbit.hashing.cells import Cells
 from gistbit.hashing.codes import Codes
@@ -11,6 +11,7 @@ from gistbit.store.schema import Json
 
 CANDIDATES = 7_000  # trades recall for time
 BESIDE_WORDS = 4_000  # in `hybrid`, where the word matches are candidates too
+SURE_DEPTH = 3_000  # hits that the nearest cells hold in any mode
 ENOUGH_FOR = 1_000_000  # documents. Beyond that, candidates grow as the square root.
 SCORE_ALL = 20_000  # up to this many documents, scoring them all takes a few milliseconds
 _WIDENING = 3
@@ -25,15 +26,18 @@ def nearest(cells: Cells, code: Codes, documents: int, mode: str) -> list[str] |
 
 
 def counted(
-    cells: Cells, code: Codes, documents: int, mode: str, count: Callable[[list[Json], int], int]
-) -> list[str] | None:
-    """As `nearest`, for a filter, which may leave the nearest cells empty: widen until any page fills.
-
-    `count` takes further clauses and a limit, and counts the documents that pass up to that limit.
-    """
-    if documents <= SCORE_ALL or count([], SCORE_ALL + 1) <= SCORE_ALL:
+    cells: Cells, code: Codes, documents: int, mode: str, conditions: Sequence[Json]
+) -> Generator[Json, Json, list[str] | None]:
+    """As `nearest`, for conditions that may leave the nearest cells empty: widen until any page fills."""
+    if documents <= SCORE_ALL or not (yield from _reach(SCORE_ALL + 1, conditions)):
         return None
     while names := nearest(cells, code, documents := documents // _WIDENING, mode):
-        if count([{"terms": {schema.CELL: names}}], MAX_DEPTH) >= MAX_DEPTH:
+        if (yield from _reach(MAX_DEPTH, [*conditions, {"terms": {schema.CELL: names}}])):
             return names
     return None
+
+
+def _reach(count: int, conditions: Sequence[Json]) -> Generator[Json, Json, bool]:
+    query = {"bool": {"filter": conditions}}
+    response = yield {"query": query, "size": 0, "terminate_after": count, "track_total_hits": count}
+    return bool(response["hits"]["total"]["value"] >= count)

@@ -31,6 +31,7 @@ class Query:
     homonyms: Sequence[Homonym] = ()
     idf_sum: float = 0
     has_known_word: bool = False
+    has_sure_word: bool = False  # one that is known as it was typed
 
 
 def read_queries(texts: Sequence[str], model: Model, options: Options) -> list[Query]:
@@ -53,9 +54,16 @@ def read_queries(texts: Sequence[str], model: Model, options: Options) -> list[Q
     if options.mode == Mode.HYBRID:
         for query, homonyms in zip(queries, find_homonyms(enricher, enriched), strict=True):
             query.homonyms = homonyms
-    if options.mode == Mode.HYBRID or options.facets or any(query.choices for query in queries):
+    if options.mode == Mode.HYBRID or options.needs_set or any(query.choices for query in queries):
         idf_sums, known = model.statistics.measure(enriched.reading.meant)
         known[enriched.mentions.rows[enriched.senses.rows]] = True
         for query, idf_sum, is_known in zip(queries, idf_sums.tolist(), known.tolist(), strict=True):
             query.idf_sum, query.has_known_word = idf_sum, is_known
+    if options.needs_set:
+        reading, terms = enriched.reading, enriched.senses.rows
+        sure = model.statistics.measure(reading.typed)[1]
+        corrected = np.isin(reading.origins[enriched.mentions.starts[terms]], list(reading.corrections))
+        sure[enriched.mentions.rows[terms[~corrected]]] = True
+        for query, is_sure in zip(queries, sure.tolist(), strict=True):
+            query.has_sure_word = is_sure
     return queries

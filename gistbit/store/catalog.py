@@ -3,13 +3,13 @@
 import secrets
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import opensearchpy
 from opensearchpy import OpenSearch
 
 from gistbit.errors import ClusterError, InputError, ModelError, NotFoundError
-from gistbit.settings import EncoderKind
+from gistbit.settings import EVEN_WEIGHT, EncoderKind
 from gistbit.store import models, schema
 from gistbit.store.schema import Json
 
@@ -28,6 +28,8 @@ class Meta:
     encoder: str = ""  # names the codes: the model as it was fitted, before any knowledge was imported
     encoder_kind: str = EncoderKind.FAST
     own_edges: int = 0
+    weight: float = EVEN_WEIGHT  # of the code in `hybrid`
+    lexical_weight: float = EVEN_WEIGHT  # the same, beside the user's own query
     version: int = schema.VERSION
 
 
@@ -39,7 +41,7 @@ class Entry:
     fields: dict[str, Json]
 
 
-def _meta(mappings: Json) -> Meta | None:
+def read_meta(mappings: Json) -> Meta | None:
     meta = mappings.get("_meta", {}).get(schema.OBJECT)
     if meta and meta["version"] > schema.VERSION:
         raise ModelError(
@@ -50,7 +52,16 @@ def _meta(mappings: Json) -> Meta | None:
 
 def find(client: OpenSearch, name: str) -> Entry | None:
     """None if the name is free. An error if it names something that is not ours."""
-    schema.check_name(name)
+    return _find(client, schema.check_name(name))
+
+
+def of_build(client: OpenSearch, build: str) -> Entry:
+    if entry := _find(client, build):
+        return entry
+    raise NotFoundError("The index was replaced or deleted just now. Try again.")
+
+
+def _find(client: OpenSearch, name: str) -> Entry | None:
     try:
         found = client.indices.get_mapping(index=name)
     except opensearchpy.NotFoundError as error:
@@ -61,7 +72,7 @@ def find(client: OpenSearch, name: str) -> Entry | None:
         raise ClusterError("The server does not answer like OpenSearch: check the URL.")
     if len(found) == 1:
         ((build, index),) = found.items()
-        if meta := _meta(index.get("mappings", {})):
+        if meta := read_meta(index.get("mappings", {})):
             return Entry(name, build, meta, dict(schema.flatten(index["mappings"]["properties"])))
     raise InputError(
         f"{name!r} exists, but gistbit did not make it, and leaves it alone. Choose another name."
@@ -130,13 +141,19 @@ def publish(client: OpenSearch, build: Entry, old: Entry | None) -> None:
     client.indices.update_aliases(body={"actions": actions})
 
 
-def switch_model(client: OpenSearch, entry: Entry, meta: Meta) -> None:
+def change_meta(client: OpenSearch, entry: Entry, meta: Meta) -> None:
     if require(client, entry.name).meta != entry.meta:
         raise ClusterError(
             f"Another run changed {entry.name!r} meanwhile, so this one was dropped. Run it again."
         )
     others = client.indices.get_mapping(index=entry.build)[entry.build]["mappings"]["_meta"]
     client.indices.put_mapping(index=entry.build, body={"_meta": {**others, schema.OBJECT: asdict(meta)}})
+
+
+def set_weight(client: OpenSearch, name: str, weight: float, lexical: bool) -> None:
+    entry = require(client, name)
+    meta = replace(entry.meta, lexical_weight=weight) if lexical else replace(entry.meta, weight=weight)
+    change_meta(client, entry, meta)
 
 
 def unpublished(client: OpenSearch, name: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 from opensearchpy import OpenSearch, exceptions
 
 from gistbit.errors import ClusterError
+from gistbit.store.schema import Json
 
 
 def reason(error: Any) -> str:
@@ -17,6 +18,17 @@ def reason(error: Any) -> str:
         return reason(error["root_cause"][0])
     cause = f": {reason(error['caused_by'])}" if "caused_by" in error else ""
     return f"{error.get('reason') or error.get('type')}{cause}"
+
+
+def whole(response: Json, name: str) -> Json:
+    """The response of a search, unless a shard is missing from it."""
+    shards = response["_shards"]
+    if shards["successful"] < shards["total"] or response["timed_out"]:
+        causes = [reason(failure["reason"]) for failure in shards.get("failures", [])] or [
+            "no answer in time"
+        ]
+        raise ClusterError(f"Only a part of {name!r} could be searched: {causes[0]}")
+    return response
 
 
 @contextmanager

@@ -44,6 +44,11 @@ def script_ids(model: str) -> dict[str, str]:
     return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity", "closeness", "square")}
 
 
+def as_list(value: Any) -> list[Any]:
+    """Query DSL takes one item wherever it takes a list."""
+    return value if isinstance(value, list) else [value]
+
+
 def values_at(value: Any, path: str) -> list[Any]:
     """The values of a dotted path, read as OpenSearch reads it: through objects, lists and dotted keys."""
     if isinstance(value, list):

@@ -18,6 +18,8 @@ class Status:
     teacher: str | None
     encoder: str
     model: str
+    weight: float
+    lexical_weight: float
 
 
 def status(client: OpenSearch, name: str) -> Status:
@@ -36,4 +38,6 @@ def status(client: OpenSearch, name: str) -> Status:
         teacher=meta.teacher,
         encoder=meta.encoder_kind,
         model=meta.model,
+        weight=meta.weight,
+        lexical_weight=meta.lexical_weight,
     )

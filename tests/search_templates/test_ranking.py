@@ -86,7 +86,7 @@ def test_hybrid_is_the_sum_of_squared_words_and_weighted_closeness(news, news_co
     planes = np.array(params["bits"]["planes"], ">i4").view(np.uint8)
     weights, (names, codes) = np.array([1, 2, 4]) @ signs(planes), news_codes
     expected = {
-        id: words[id] ** 2 + params["weight"] * max(0, closeness)
+        id: words[id] ** 2 + params["code_weight"] * max(0, closeness)
         for id, closeness in zip(names, signs(codes) @ weights / np.abs(weights).sum(), strict=True)
     }
     best = dict(sorted(expected.items(), key=lambda item: -item[1])[:10])
