@@ -30,6 +30,12 @@ def compare(
         str | None, typer.Option(metavar="COL", help="A hit is relevant if it has the query's label.")
     ] = None,
     column: QueryColumn = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="QUERY.json", help="Your own query, with {{query}} for the text.")
+    ] = None,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Find hybrid's weight on half of the queries, and store it.")
+    ] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with charts and examples.")
     ] = None,
@@ -45,12 +51,20 @@ def compare(
         raise InputError("Say what is relevant, with either --qrels FILE or --label COL.")
     if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
         raise InputError(f"The report must be an .html file in a folder that exists, not {report}.")
+    own = evaluation.read_baseline(baseline) if baseline else None
     index = open_index(name, cluster)
     judge = evaluation.read_qrels(qrels) if qrels else evaluation.ByLabel(index.client, name, label or "")
     comparison = evaluation.compare(
-        index, list(read_questions(queries, column, label, index.meta.text)), judge
+        index, list(read_questions(queries, column, label, index.meta.text)), judge, own, tune
     )
     (_print_json if as_json else _print_table)(comparison)
+    if comparison.weight is not None:
+        index.set_weight(comparison.weight, lexical=own is not None)
+        notices.info(
+            "Stored the weight %g for `hybrid`%s. The scores are of queries that it was not tuned on.",
+            comparison.weight,
+            " with your own `lexical` query" if own else "",
+        )
     if report:
         from gistbit.evaluation.report import render
 
@@ -59,6 +73,8 @@ def compare(
 
 
 def _print_json(comparison: "Comparison") -> None:
+    from gistbit.evaluation.compare import TUNED
+
     for mode, run in comparison.runs.items():
         beats = {metric: comparison.beats[metric][mode] for metric in comparison.metrics}
         queries = len(comparison.questions)
@@ -69,6 +85,7 @@ def _print_json(comparison: "Comparison") -> None:
                 "latency_ms": run.latency,
                 "beats": beats,
                 "queries": queries,
+                **({"weight": comparison.weight} if mode == TUNED else {}),
             }
         )
 

@@ -1,28 +1,39 @@
 """Run every mode on the same queries, and score them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Protocol
+from functools import cached_property, partial
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from opensearchpy import OpenSearch
 
 from gistbit import progress
 from gistbit.errors import InputError
-from gistbit.evaluation import metrics, significance
+from gistbit.evaluation import metrics, significance, tuning
+from gistbit.evaluation.baseline import Baseline
 from gistbit.evaluation.qrels import ByLabel, ByQrels
 from gistbit.ingest.queries import Question
 from gistbit.search_templates.hits import Hit, Results
 from gistbit.search_templates.templates import Mode
+from gistbit.store.schema import Json
 
 TIMED_QUERIES = 200
 KEPT_HITS = 3
+BASELINE, WITH_BASELINE, TUNED = "baseline", "hybrid+baseline", "tuned"
+
+Search: TypeAlias = Callable[[str, int], Results]
 
 
 class Searchable(Protocol):
-    def search(self, text: str, k: int, mode: str) -> Results: ...
+    name: str
+    client: OpenSearch
+
+    def search(
+        self, text: str, k: int, mode: str, *, lexical: Json | None = None, weight: float | None = None
+    ) -> Results: ...
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Run:
 class Comparison:
     questions: list[Question]
     runs: dict[str, Run]
+    weight: float | None = None  # that of the run `tuned`, found on other queries than these
 
     @property
     def metrics(self) -> list[str]:
@@ -67,7 +79,13 @@ class Comparison:
         return "".join(self.letters[other] for other in self.beats[metric][mode])
 
 
-def compare(index: Searchable, questions: Sequence[Question], judge: ByQrels | ByLabel) -> Comparison:
+def compare(
+    index: Searchable,
+    questions: Sequence[Question],
+    judge: ByQrels | ByLabel,
+    baseline: Baseline | None = None,
+    tune: bool = False,
+) -> Comparison:
     """Queries with no relevant document are left out, as no mode could score on them."""
     judged = [question for question in questions if judge.relevant(question)]
     if not judged:
@@ -76,38 +94,50 @@ def compare(index: Searchable, questions: Sequence[Question], judge: ByQrels | B
         )
     if left_out := len(questions) - len(judged):
         progress.notices.warning("%s queries have no relevant document, and are left out.", f"{left_out:,}")
-    with progress.step("Searching in every mode", len(judged) * len(Mode)) as advance:
-        runs = {str(mode): _run(index, mode, judged, judge, advance) for mode in Mode}
+
+    def hybrid(text: str, k: int, weight: float | None = None) -> Results:
+        lexical = baseline.lexical(text) if baseline else None
+        return index.search(text, k, Mode.HYBRID, lexical=lexical, weight=weight)
+
+    ways: dict[str, Search] = {str(mode): partial(index.search, mode=mode) for mode in Mode}
+    if baseline:
+        ways |= {BASELINE: partial(baseline.search, index.client, index.name), WITH_BASELINE: hybrid}
+    weight = None
+    if tune:
+        seen, judged = tuning.split(judged)
+        weight = tuning.best_weight(hybrid, seen, judge)
+        ways[TUNED] = partial(hybrid, weight=weight)
+    with progress.step("Searching in every mode", len(judged) * len(ways)) as advance:
+        runs = {name: _run(search, judged, judge, advance) for name, search in ways.items()}
     if not any(run.scores[f"recall@{metrics.DEPTH}"].any() for run in runs.values()):
         progress.notices.warning(
             "No mode found any relevant document. Was the index made with the right --id?"
         )
-    _time(index, judged[:TIMED_QUERIES], runs)
-    return Comparison(judged, runs)
+    _time(ways, judged[:TIMED_QUERIES], runs)
+    return Comparison(judged, runs, weight)
 
 
 def _run(
-    index: Searchable,
-    mode: Mode,
+    search: Search,
     questions: list[Question],
     judge: ByQrels | ByLabel,
     advance: progress.Advance,
 ) -> Run:
     gains, first_hits = [], []
     for question in questions:
-        hits = index.search(question.text, metrics.DEPTH, mode).hits
+        hits = search(question.text, metrics.DEPTH).hits
         gains.append([judge.gain(question, hit) for hit in hits])
         first_hits.append(list(zip(hits[:KEPT_HITS], gains[-1], strict=False)))
         advance(1)
     return Run(metrics.score(gains, list(map(judge.relevant, questions))), first_hits, [])
 
 
-def _time(index: Searchable, questions: list[Question], runs: dict[str, Run]) -> None:
+def _time(ways: dict[str, Search], questions: list[Question], runs: dict[str, Run]) -> None:
     """A page of ten, encoding included, on a cluster that is warm by now. The modes take turns."""
     with progress.step("Timing", len(questions)) as advance:
         for question in questions:
             for mode, run in runs.items():
                 start = time.perf_counter()
-                index.search(question.text, metrics.TOP, mode)
+                ways[mode](question.text, metrics.TOP)
                 run.milliseconds.append(1_000 * (time.perf_counter() - start))
             advance(1)

@@ -16,7 +16,8 @@ from gistbit.store.schema import text_of
 
 METRIC = "ndcg@10"
 EXAMPLES = 5
-_COLOURS = ("#8a8f98", "#e69f00", "#56b4e9", "#0072b2")  # told apart with any colour vision
+# Told apart with any colour vision.
+_COLOURS = ("#8a8f98", "#e69f00", "#56b4e9", "#0072b2", "#000000", "#009e73", "#cc79a7")
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,7 @@ def _bars(values: dict[str, dict[str, float]], width: float, label: str) -> str:
     axes.set_xticks(range(len(groups)), groups)
     axes.set_ylabel(label)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(
-        loc="outside upper center", ncols=len(values), frameon=False, columnspacing=1, handlelength=1
-    )
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, columnspacing=1, handlelength=1)
     image = io.BytesIO()
     figure.savefig(image, format="svg")
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
