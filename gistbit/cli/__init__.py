@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from gistbit import progress
-from gistbit.cli import compare, demo, explain, indexing, kb, local, manage, search, terminal
+from gistbit.cli import (
+    compare,
+    dashboards,
+    demo,
+    explain,
+    indexing,
+    kb,
+    local,
+    manage,
+    search,
+    serve,
+    terminal,
+)
 from gistbit.errors import GistbitError
 
 app = typer.Typer(
@@ -25,6 +37,8 @@ for command in (
     search.similar,
     explain.explain,
     compare.compare,
+    serve.serve,
+    dashboards.dashboards,
     manage.status,
     manage.delete,
 ):

@@ -15,6 +15,10 @@ from gistbit.store.schema import Json
 MIN_RELATED = 0.11  # a term's best related term is stored from this score. Each costs 9 bytes of the index.
 
 
+def text_hash(text: str) -> str:
+    return b64encode(xxh3_64_digest(text.encode())[:6]).decode()
+
+
 def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
     encoded, code_key = model.encode(texts), schema.code_key(encoder)
     best = encoded.enriched.by_text(encoded.enriched.related, 1)
@@ -27,7 +31,7 @@ def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
             "related": related,
             "cell": schema.cell_name(cell),
             code_key: to_base64(code),
-            "text_hash": b64encode(xxh3_64_digest(text.encode())[:6]).decode(),
+            "text_hash": text_hash(text),
         }
         for text, concepts, related, cell, code in zip(
             texts, concepts, related, cells, encoded.codes, strict=True
@@ -38,7 +42,12 @@ def annotations(texts: Sequence[str], model: Model, encoder: str) -> list[Json]:
 def annotate(records: Sequence[Record], model: Model, encoder: str) -> list[bytes]:
     """A record with no text is stored as it is, without a code."""
     rows = [row for row, record in enumerate(records) if record.text]
-    sources, name = [record.source for record in records], schema.OBJECT.encode()
+    sources = [record.source for record in records]
     for row, ours in zip(rows, annotations([records[row].text for row in rows], model, encoder), strict=True):
-        sources[row] = b'%b,"%b":%b}' % (sources[row][:-1], name, orjson.dumps(ours))
+        sources[row] = with_annotation(sources[row], ours)
     return sources
+
+
+def with_annotation(source: bytes, ours: Json) -> bytes:
+    """`source` is a JSON object with at least one field. Its bytes stay as they are."""
+    return b'%b,"%b":%b}' % (source[:-1], schema.OBJECT.encode(), orjson.dumps(ours))

@@ -21,14 +21,14 @@ from gistbit.files import tensors
 from gistbit.model.model import Model
 
 TEXTS_PER_WORKER = 30_000  # it could encode these in the time that it takes to start
-_ENVIRONMENT = {
+ONE_THREAD = {
     **dict.fromkeys(
         ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
     ),
     "TOKENIZERS_PARALLELISM": "false",
-    # glibc would hand each batch's arrays back to the system, and fault them in again.
-    **dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28)),
 }
+# glibc would hand each batch's arrays back to the system, and fault them in again.
+_ENVIRONMENT = ONE_THREAD | dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(2**28))
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")

@@ -1,0 +1,144 @@
+"""Find gistbit's clauses in a request, and put other queries in their places."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any, TypeAlias
+
+from gistbit.search_templates.templates import Mode
+from gistbit.store.schema import OBJECT, Json, as_list
+
+MATCH_FIELDS = {OBJECT: Mode.HYBRID} | {f"{OBJECT}.{mode}": mode for mode in Mode}
+MATCH_ALL: Json = {"match_all": {}}
+
+# For each query that holds others, the keys whose scores count and the keys that only select.
+_COMPOUND = {
+    "bool": (("must", "should"), ("filter", "must_not")),
+    "boosting": (("positive",), ("negative",)),
+    "constant_score": ((), ("filter",)),
+    "dis_max": (("queries",), ()),
+    "function_score": (("query",), ()),
+    "script_score": (("query",), ()),
+    "has_child": (("query",), ()),
+    "has_parent": (("query",), ()),
+    "hybrid": (("queries",), ()),
+}
+_NO_SECOND_PHASE = ("has_child", "has_parent", "hybrid")
+
+
+class Role(Enum):
+    RANKS = auto()
+    RANKS_AT_ONCE = auto()  # what holds it needs its final scores, so they cannot wait for a rescore
+    SELECTS = auto()
+    RESCORES = auto()
+    HIGHLIGHTS = auto()
+
+
+@dataclass(frozen=True)
+class Place:
+    role: Role
+    around: tuple[Json, ...] = ()  # what the enclosing queries demand of every hit
+
+
+Visit: TypeAlias = Callable[[Json, Place], Json]
+
+
+def is_ours(query: Any) -> bool:
+    """`{"term": {"gistbit.concepts": ...}}` is an ordinary query."""
+    match query:
+        case {"gistbit": _}:
+            return len(query) == 1
+        case {"match": dict(fields)}:
+            return len(query) == len(fields) == 1 and next(iter(fields)) in MATCH_FIELDS
+    return False
+
+
+def in_query(query: Any, visit: Visit, place: Place) -> Any:
+    """A copy with each of our clauses replaced. Whatever is malformed stays, for the cluster to refuse."""
+    if isinstance(query, list):
+        return [in_query(item, visit, place) for item in query]
+    if is_ours(query):
+        return visit(query, place)
+    if not isinstance(query, dict) or len(query) != 1:
+        return query
+    ((kind, parts),) = query.items()
+    if kind not in _COMPOUND or not isinstance(parts, dict):
+        return query
+    if kind == "bool":
+        place = replace(place, around=(*place.around, *_conditions(parts)))
+    if place.role is Role.RANKS and ("min_score" in parts or kind in _NO_SECOND_PHASE):
+        place = replace(place, role=Role.RANKS_AT_ONCE)
+    selecting = place if place.role is Role.HIGHLIGHTS else replace(place, role=Role.SELECTS)
+    scored, unscored = _COMPOUND[kind]
+    parts = _at(parts, scored, lambda inner: in_query(inner, visit, place))
+    parts = _at(parts, unscored, lambda inner: in_query(inner, visit, selecting))
+    parts = _at(
+        parts, ["functions"], lambda each: _at(each, ["filter"], lambda it: in_query(it, visit, selecting))
+    )
+    return {kind: parts}
+
+
+def in_body(body: Json, visit: Visit, place: Place) -> Json:
+    """As `in_query`, wherever a search's body takes a query. `place` is that of its main query."""
+
+    def within(role: Role) -> Callable[[Any], Any]:
+        return lambda query: in_query(query, visit, Place(role))
+
+    def rescore(step: Any) -> Any:
+        return _at(step, ["query"], lambda query: _at(query, ["rescore_query"], within(Role.RESCORES)))
+
+    body = _at(body, ["query"], lambda query: in_query(query, visit, place))
+    body = _at(body, ["post_filter"], within(Role.SELECTS))
+    body = _at(body, ["highlight"], lambda how: _at(how, ["highlight_query"], within(Role.HIGHLIGHTS)))
+    result: Json = _in_aggregations(_at(body, ["rescore"], rescore), within(Role.SELECTS))
+    return result
+
+
+def find(body: Json, place: Place) -> list[tuple[Json, Place]]:
+    found = []
+
+    def note(clause: Json, place: Place) -> Json:
+        found.append((clause, place))
+        return clause
+
+    in_body(body, note, place)
+    return found
+
+
+def has_ours(query: Any) -> bool:
+    return bool(find({"query": query}, Place(Role.SELECTS)))
+
+
+def _in_aggregations(holder: Any, selects: Callable[[Any], Any]) -> Any:
+    def filters(given: Any) -> Any:
+        return _each(given, selects) if isinstance(given, dict) else selects(given)
+
+    def aggregation(one: Any) -> Any:
+        one = _at(one, ["filter"], selects)
+        one = _at(one, ["filters", "adjacency_matrix"], lambda how: _at(how, ["filters"], filters))
+        significant = ["significant_terms", "significant_text"]
+        return _in_aggregations(
+            _at(one, significant, lambda how: _at(how, ["background_filter"], selects)), selects
+        )
+
+    return _at(holder, ["aggs", "aggregations"], lambda named: _each(named, aggregation))
+
+
+def _conditions(parts: Json) -> Iterator[Json]:
+    for kind in ("must", "filter", "must_not"):
+        for clause in as_list(parts.get(kind, [])):
+            if clause != MATCH_ALL and not has_ours(clause):
+                yield {"bool": {"must_not": clause}} if kind == "must_not" else clause
+
+
+def _at(holder: Any, keys: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of an object, or of each in a list, with the values of these keys changed."""
+    if isinstance(holder, list):
+        return [_at(item, keys, change) for item in holder]
+    if not isinstance(holder, dict):
+        return holder
+    return holder | {key: change(holder[key]) for key in keys if key in holder}
+
+
+def _each(named: Any, change: Callable[[Any], Any]) -> Any:
+    return _at(named, named, change) if isinstance(named, dict) else named

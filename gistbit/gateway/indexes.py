@@ -1,0 +1,97 @@
+"""Which indexes are ours, and their models. Only this module uses the gateway's own credentials."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, Generic, TypeVar
+
+from cachetools import TTLCache
+from opensearchpy import OpenSearch, exceptions
+
+from gistbit.gateway.proxy import CONNECT_SECONDS, unreachable
+from gistbit.gateway.replies import Refusal, refusal
+from gistbit.model.model import Model
+from gistbit.search_templates.request import has_legacy_bm25
+from gistbit.store import catalog, members, models
+from gistbit.store.catalog import Entry
+from gistbit.store.members import Member
+
+FRESH_SECONDS = 2  # a search that fails looks again at once
+LOOKUP_SECONDS = 10
+IDLE_SECONDS = 3_600  # after which an unused model leaves memory
+
+T = TypeVar("T")
+
+
+class Shared(Generic[T]):
+    """A cache whose callers share one computation. A failure is not kept."""
+
+    def __init__(self, size: int, seconds: float) -> None:
+        self._tasks: TTLCache[Hashable, asyncio.Future[T]] = TTLCache(size, seconds)
+
+    async def get(
+        self, key: Hashable, compute: Callable[[], Awaitable[T]], fresh: bool = False, renew: bool = False
+    ) -> T:
+        task = None if fresh else self._tasks.get(key)
+        if task is None or (task.done() and task.exception()):
+            task = self._tasks[key] = asyncio.ensure_future(compute())
+        elif renew:
+            self._tasks[key] = task
+        return await asyncio.shield(task)  # one caller may hang up while others wait
+
+
+class Unreadable(Refusal):
+    """The gateway's own credentials do not reach that far."""
+
+
+class Indexes:
+    def __init__(self, client: OpenSearch) -> None:
+        self._client = client
+        self._members: Shared[list[Member] | None] = Shared(4_096, FRESH_SECONDS)
+        self._models: Shared[Model] = Shared(64, IDLE_SECONDS)
+        self._legacy_bm25: Shared[bool] = Shared(1, 60)
+
+    async def members(
+        self, expression: str, wildcards: str = "open", fresh: bool = False
+    ) -> list[Member] | None:
+        """None if the gateway may not look."""
+
+        async def look() -> list[Member] | None:
+            try:
+                return await self._own(members.resolve, expression, wildcards, LOOKUP_SECONDS)
+            except Unreadable:
+                return None
+
+        return await self._members.get((expression, wildcards), look, fresh)
+
+    async def written(self, name: str) -> Member | None:
+        """Our index that takes writes to this name, as it is now: a stale model would be stored for good."""
+        found = await self.members(name)
+        if found is not None and (not found or any(member.meta for member in found)):
+            found = await self.members(name, fresh=True)
+        member = members.write_index(found or [], name)
+        return member if member and member.meta else None
+
+    async def entry(self, member: Member) -> Entry:
+        return await self._own(catalog.of_build, member.index)
+
+    async def model(self, fingerprint: str) -> Model:
+        return await self._models.get(fingerprint, lambda: self._own(models.load, fingerprint), renew=True)
+
+    async def legacy_bm25(self) -> bool:
+        return await self._legacy_bm25.get(None, lambda: self._own(has_legacy_bm25))
+
+    async def ping(self) -> None:
+        await self._own(lambda client: client.info(request_timeout=CONNECT_SECONDS))
+
+    async def _own(self, function: Callable[..., T], *arguments: Any) -> T:
+        try:
+            return await asyncio.to_thread(function, self._client, *arguments)
+        except (exceptions.AuthenticationException, exceptions.AuthorizationException) as error:
+            raise unreadable() from error
+        except exceptions.OpenSearchException as error:
+            raise unreachable(error) from error
+
+
+def unreadable() -> Unreadable:
+    reason = "The cluster refused the gateway's own credentials, with which it reads mappings and models."
+    return Unreadable(refusal(503, "gistbit_credentials_exception", reason).reply, reason)

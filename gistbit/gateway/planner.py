@@ -1,0 +1,151 @@
+"""Turn what one caller asks for into requests, asking the cluster as that caller."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from gistbit.errors import InputError
+from gistbit.gateway import asks, clauses, discover, rewrite
+from gistbit.gateway.asks import Ask
+from gistbit.gateway.clauses import Role
+from gistbit.gateway.indexes import unreadable
+from gistbit.gateway.proxy import Caller
+from gistbit.gateway.ranking import Ranking, guarded
+from gistbit.gateway.rewrite import Shape
+from gistbit.gateway.views import Target, View, Views, readable
+from gistbit.search_templates import templates
+from gistbit.search_templates.probe import SURE_DEPTH
+from gistbit.search_templates.query import Query, read_queries
+from gistbit.search_templates.request import Steps, request, stored_text
+from gistbit.search_templates.templates import Mode
+from gistbit.store.failures import whole
+from gistbit.store.members import Member
+from gistbit.store.schema import OBJECT, Json
+
+MAX_CLAUSES = 32  # of ours in one search: each is encoded, and may cost a few searches
+_MODES = {mode.template: mode for mode in Mode}
+_AS_GIVEN = "{{#toJson}}body{{/toJson}}"
+_NOTHING: Json = {"match_none": {}}
+
+T = TypeVar("T")
+
+
+class Planner:
+    def __init__(self, caller: Caller, views: Views) -> None:
+        self.caller = caller
+        self._views = views
+        self._used: dict[Target, list[Member] | None] = {}
+
+    async def has_changed(self) -> bool:
+        """Whether an index has been replaced or taught since it was planned for."""
+        used, self._used = self._used, {}
+        return any([await self._views.members(target, fresh=True) != seen for target, seen in used.items()])
+
+    async def refresh(self, target: Target) -> None:
+        await self._views.members(target, fresh=True)
+
+    async def view(self, target: Target) -> View:
+        self._used[target] = await self._views.members(target)
+        view = await self._views.get(self.caller, target)
+        self._used[target] = view.members
+        return view
+
+    async def search(self, target: Target, body: Json, shape: Shape, from_dashboards: bool) -> Json | None:
+        """The body to send, or None if it is not ours."""
+        if from_dashboards and discover.has_free_text(body) and (parts := (await self.view(target)).parts):
+            body, shape = discover.widened(body, parts), replace(shape, needs_set=True)
+        if not (found := clauses.find(body, shape.place(body))):
+            return None
+        view = await self.view(target)
+        if not view.parts and view.members is not None and not any(OBJECT in clause for clause, _ in found):
+            return None  # a `match` on someone else's field of that name
+        await self.require(view)
+        if len(found) > MAX_CLAUSES:
+            raise InputError(f"A search may have at most {MAX_CLAUSES} gistbit clauses.")
+        rankings = {}
+        for clause, place in found:
+            ask = asks.of_clause(clause)
+            highlight = "highlight" in body or place.role is Role.HIGHLIGHTS
+            ask = replace(
+                ask, options=replace(ask.options, matching=shape.limits(place), highlight=highlight)
+            )
+            requests = await self.requests(view, ask, place.around, shape.depth)
+            rankings[id(clause)] = Ranking.of(_rendered(view, requests), ask.own)
+        return rewrite.spliced(body, shape, rankings)
+
+    async def template(self, target: Target, call: Json) -> Json | None:
+        """The call to send, or None if it is another template's or has its code already."""
+        mode, params = _MODES.get(str(call.get("id"))), call.get("params", {})
+        if not mode or not isinstance(params, dict) or "code" in params:
+            return None
+        await self.require(view := await self.view(target))
+        requests = await self.filled(view, asks.of_params(params | {"mode": str(mode)}))
+        if not view.parts[0].guard:
+            return call | requests[0][1]
+        # One set of parameters cannot serve several models, so their rankings are joined here.
+        bodies = _rendered(view, requests)
+        ranking = Ranking.of(bodies, {})
+        body = {key: value for key, value in bodies[0].items() if key != "script_fields"} | {
+            "query": ranking.first
+        }
+        if ranking.second:
+            body["rescore"] = ranking.rescoring(ranking.second)
+        if ranking.words:
+            body["highlight"] |= {"highlight_query": ranking.words}
+        return {key: call[key] for key in call.keys() - {"id"}} | {
+            "source": _AS_GIVEN,
+            "params": {"body": body},
+        }
+
+    async def require(self, view: View) -> None:
+        """The cluster's refusal comes first, so that no error tells a caller of an index closed to them."""
+        if not view.parts:
+            await readable(self.caller, view.target)
+            if view.members is None:
+                raise unreadable()
+            raise InputError(f"{view.target.expression!r} names no index of gistbit's that has documents.")
+
+    async def filled(self, view: View, ask: Ask) -> list[tuple[Query, Json]]:
+        """As `requests`, with the page that was asked for."""
+        requests = await self.requests(view, ask, (), Shape.of_search(ask.own, {}).depth)
+        return [(query, call | {"params": call["params"] | ask.own}) for query, call in requests]
+
+    async def requests(
+        self, view: View, ask: Ask, around: Sequence[Json], depth: int
+    ) -> list[tuple[Query, Json]]:
+        """For each part, the query as its model reads it and the call of the template."""
+        text, owner = ask.text, None
+        if ask.like is not None:
+            fields: Mapping[str, list[str]] = {
+                part.opened.entry.build: part.opened.entry.meta.text for part in view.parts
+            }
+            owner, text = await self._run(stored_text(view.target.expression, ask.like, fields), view.target)
+        requests = []
+        for part in view.parts:
+            options = (
+                replace(ask.options, exclude=ask.like) if part.opened.entry.build == owner else ask.options
+            )
+            (query,) = read_queries([text], part.opened.model, options)
+            steps = request(part.opened, query, options, around, part.is_filtered or depth > SURE_DEPTH)
+            call = await self._run(steps, view.target, part.guard)
+            if not text.strip():
+                call["params"]["filter"] = _NOTHING
+            requests.append((query, call))
+        return requests
+
+    async def _run(self, steps: Steps[T], target: Target, guard: Json | None = None) -> T:
+        try:
+            body = next(steps)
+            while True:
+                response = await target.search(self.caller, guarded(body, guard))
+                body = steps.send(whole(response, target.expression))
+        except StopIteration as done:
+            result: T = done.value
+            return result
+
+
+def _rendered(view: View, requests: Sequence[tuple[Query, Json]]) -> list[Json]:
+    return [
+        guarded(templates.render(_MODES[call["id"]], call["params"]), part.guard)
+        for part, (_, call) in zip(view.parts, requests, strict=True)
+    ]

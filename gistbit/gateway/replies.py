@@ -1,0 +1,50 @@
+"""Whole replies: the cluster's, and the gateway's own, whose errors have OpenSearch's shape."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+from multidict import CIMultiDict
+
+from gistbit.errors import ClusterError, GistbitError, InputError, ModelError, NotFoundError
+from gistbit.ingest.records import to_json
+from gistbit.store.schema import Json
+
+_ERRORS = {
+    InputError: (400, "illegal_argument_exception"),
+    NotFoundError: (404, "resource_not_found_exception"),
+    ClusterError: (502, "gistbit_cluster_exception"),
+    ModelError: (503, "gistbit_model_exception"),
+}
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: CIMultiDict[str]
+    body: bytes
+
+    def response(self) -> web.Response:
+        self.headers.popall("Content-Length", None)  # the body may have been changed
+        return web.Response(status=self.status, headers=self.headers, body=self.body)
+
+
+class Refusal(Exception):
+    """Ends a request with this reply."""
+
+    def __init__(self, reply: Reply, reason: str = "") -> None:
+        super().__init__(reason)
+        self.reply = reply
+
+
+def json_reply(value: Json, status: int = 200) -> Reply:
+    headers = {"Content-Type": "application/json; charset=UTF-8", "X-Content-Type-Options": "nosniff"}
+    return Reply(status, CIMultiDict(headers), to_json(value))
+
+
+def refusal(status: int, kind: str, reason: str) -> Refusal:
+    cause = {"type": kind, "reason": reason}
+    return Refusal(json_reply({"error": {"root_cause": [cause], **cause}, "status": status}, status), reason)
+
+
+def reply_to(error: Refusal | GistbitError) -> Reply:
+    return (error if isinstance(error, Refusal) else refusal(*_ERRORS[type(error)], str(error))).reply

@@ -1,0 +1,110 @@
+"""Write rankings into a search, in the form that the rest of the search allows. Pure functions of JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from gistbit.gateway import clauses
+from gistbit.gateway.clauses import Place, Role
+from gistbit.gateway.ranking import Ranking
+from gistbit.store.schema import Json, as_list
+
+_BY_SCORE: tuple[Any, ...] = (
+    [],
+    ["_score"],
+    [{"_score": "desc"}],
+    [{"_score": {"order": "desc"}}],
+    [{"_score": {}}],
+)
+_TRUE = ("", "true")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a search wants of its main query."""
+
+    role: Role
+    needs_set: bool = False
+    depth: int = 0  # from + size
+
+    @classmethod
+    def of_search(cls, body: Json, params: Mapping[str, str]) -> Self:
+        size = _whole(params.get("size", body.get("size")), 10)
+        depth = _whole(params.get("from", body.get("from")), 0) + size
+        aggregations = body.get("aggs") or body.get("aggregations")
+        # OpenSearch refuses a rescore with the first five; the last two see only the scores before it.
+        at_once = (
+            as_list(body.get("sort") or []) not in _BY_SCORE
+            or any(name in params for name in ("sort", "scroll"))
+            or any(body.get(name) is not None for name in ("collapse", "search_after", "min_score"))
+            or "top_hits" in repr(aggregations)
+        )
+        totals = str(params.get("track_total_hits", body.get("track_total_hits"))).lower()
+        counts = totals not in ("none", "false", "-1") or params.get("rest_total_hits_as_int") in _TRUE
+        needs_set = at_once or counts or bool(aggregations) or size == 0
+        return cls(Role.RANKS_AT_ONCE if at_once else Role.RANKS, needs_set, depth)
+
+    def place(self, body: Json) -> Place:
+        """A ranked page must fill under `post_filter` too. A set, like its facets, ignores it."""
+        late = body.get("post_filter")
+        return Place(self.role, (late,) if late and not self.needs_set and not clauses.has_ours(late) else ())
+
+    def limits(self, place: Place) -> bool:
+        """Whether a clause in this place stands for the matching set."""
+        if place.role is Role.RANKS:
+            return self.needs_set
+        return place.role is Role.SELECTS or (place.role is Role.RANKS_AT_ONCE and self != EXPLAIN)
+
+
+COUNT = Shape(Role.SELECTS, needs_set=True)
+EXPLAIN = Shape(Role.RANKS_AT_ONCE)
+
+
+def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
+    """`rankings` has one for each of our clauses, by its id()."""
+    ranking: list[Ranking] = []
+
+    def first_phase(clause: Json, place: Place) -> Json:
+        if place.role is Role.RANKS:
+            ranking.append(rankings[id(clause)])
+        return rankings[id(clause)].in_role(place.role)
+
+    def second_phase(clause: Json, place: Place) -> Json:
+        return rankings[id(clause)].in_role(Role.RESCORES if place.role is Role.RANKS else place.role)
+
+    query, main = body.get("query"), Place(shape.role)
+    result = clauses.in_body(body, first_phase, main)
+    if rescored := [one for one in ranking if one.second]:
+        # The whole query runs again, so that what encloses the clause applies to its final score.
+        widest = max(rescored, key=lambda one: one.rescore["window_size"])
+        ours = widest.rescoring(_without_inner_hits(clauses.in_query(query, second_phase, main)))
+        result["rescore"] = [ours, *as_list(result.get("rescore") or [])]
+    if ranking and not shape.needs_set:
+        # Candidates are no total. One hit beyond the page says whether there is a next, at no cost.
+        result.setdefault("track_total_hits", shape.depth + 1)
+    if (
+        isinstance(how := body.get("highlight"), dict)
+        and not how.get("highlight_query")
+        and clauses.has_ours(query)
+    ):
+        # Or the highlighter would mark the names of cells, and fail on the scripts.
+        result["highlight"] = how | {
+            "highlight_query": clauses.in_query(query, first_phase, Place(Role.HIGHLIGHTS))
+        }
+    return result
+
+
+def _without_inner_hits(query: Any) -> Any:
+    """OpenSearch refuses to be asked for the same ones twice."""
+    if isinstance(query, list):
+        return list(map(_without_inner_hits, query))
+    if not isinstance(query, dict):
+        return query
+    joins = "query" in query and query.keys() & {"path", "type", "parent_type"}
+    return {
+        key: _without_inner_hits(value) for key, value in query.items() if not (joins and key == "inner_hits")
+    }
+
+
+def _whole(value: Any, default: int) -> int:
+    return int(text) if (text := str(value)).isdecimal() and len(text) < 10 else default

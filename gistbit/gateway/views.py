@@ -1,0 +1,113 @@
+"""Our indexes among those that a search names, as far as its caller may read them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any, Self
+from urllib.parse import quote
+
+from gistbit.gateway.indexes import FRESH_SECONDS, Indexes, Shared
+from gistbit.gateway.proxy import Caller
+from gistbit.search_templates.request import Opened
+from gistbit.store.members import Member
+from gistbit.store.schema import Json, as_list
+from gistbit.text.normalize import mend
+
+_OPTIONS = ("expand_wildcards", "ignore_unavailable", "allow_no_indices")
+_MAX_INDEXES = 10_000
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a search is addressed to."""
+
+    expression: str
+    options: tuple[tuple[str, str], ...] = ()
+    pit: str | None = None
+
+    @classmethod
+    def of(cls, expression: Any, options: Mapping[str, Any], body: Json) -> Self:
+        pit = body.get("pit")
+        return cls(
+            _joined(expression or "_all"),
+            tuple((name, _joined(options[name]).lower()) for name in _OPTIONS if name in options),
+            str(pit.get("id")) if isinstance(pit, dict) else None,
+        )
+
+    @property
+    def wildcards(self) -> str:
+        return dict(self.options).get("expand_wildcards", "open")
+
+    async def search(self, caller: Caller, body: Json) -> Json:
+        body = body | {"pit": {"id": self.pit}} if self.pit else body
+        path = "/_search" if self.pit else f"/{quote(self.expression, ',*')}/_search"
+        return await caller.ask(path, dict(self.options), body)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of our indexes."""
+
+    opened: Opened
+    guard: Json | None  # selects its documents, where the target has other indexes too
+    is_filtered: bool  # by an alias
+
+
+@dataclass(frozen=True)
+class View:
+    target: Target
+    members: list[Member] | None  # from which it was made
+    parts: list[Part]
+
+
+class Views:
+    def __init__(self, indexes: Indexes) -> None:
+        self._indexes = indexes
+        self._views: Shared[View] = Shared(4_096, FRESH_SECONDS)
+
+    async def members(self, target: Target, fresh: bool = False) -> list[Member] | None:
+        return await self._indexes.members(target.expression, target.wildcards, fresh)
+
+    async def get(self, caller: Caller, target: Target) -> View:
+        members = await self.members(target)
+        if not any(member.meta for member in members or ()):
+            return View(target, members, [])
+        key = caller.credentials, target, repr(members)
+        return await self._views.get(key, lambda: self._look(caller, target, members or []))
+
+    async def _look(self, caller: Caller, target: Target, members: list[Member]) -> View:
+        names = await readable(caller, target)
+        if not names <= {member.index for member in members}:  # a name has just moved
+            members = await self.members(target, fresh=True) or []
+        parts = []
+        for member in members:
+            if member.meta and member.index in names:
+                # By the name, which outlasts the build: an old model must fail, not just find nothing.
+                name = member.meta.name if member.meta.name in member.aliases else member.index
+                guard = {"term": {"_index": name}}
+                entry = await self._indexes.entry(member)
+                count = await target.search(caller, {"query": guard, "size": 0, "track_total_hits": True})
+                model, legacy_bm25 = (
+                    await self._indexes.model(entry.meta.model),
+                    await self._indexes.legacy_bm25(),
+                )
+                opened = Opened(entry, model, count["hits"]["total"]["value"], legacy_bm25)
+                parts.append(Part(opened, guard if len(members) > 1 else None, _is_filtered(member, target)))
+        return View(target, members, parts)
+
+
+async def readable(caller: Caller, target: Target) -> set[str]:
+    """The cluster decides, by a search: that needs no permission beyond the one that the caller is using."""
+    names = {"terms": {"field": "_index", "size": _MAX_INDEXES, "min_doc_count": 0}}
+    body = {"size": 0, "terminate_after": 1, "track_total_hits": False, "aggs": {"names": names}}
+    response = await target.search(caller, body)
+    return {bucket["key"] for bucket in response.get("aggregations", {}).get("names", {}).get("buckets", [])}
+
+
+def _is_filtered(member: Member, target: Target) -> bool:
+    filtered = [alias for alias, about in member.aliases.items() if "filter" in about]
+    return any(fnmatchcase(alias, pattern) for alias in filtered for pattern in target.expression.split(","))
+
+
+def _joined(value: Any) -> str:
+    return mend(",".join(map(str, as_list(value))))
