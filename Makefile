@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint browser
+.PHONY: demo test lint browser node
 
 demo: .venv/installed
 	$(BIN)/gistbit demo
 
-test: lint browser
+test: lint browser node
 	$(BIN)/pytest
 
 lint: .venv/installed-dev
@@ -16,11 +16,18 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The report is tested in Chromium: the one on PATH, else Debian's where we may install it, else Playwright's.
+# The report and the gateway's page are tested in Chromium:
+# the one on PATH, else Debian's where we may install it, else Playwright's.
 browser: .venv/installed-dev
 	@command -v chromium >/dev/null \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium && command -v chromium; } \
 		|| $(BIN)/playwright install chromium
+
+# The gateway is tested with curl and with OpenSearch's JavaScript client.
+node:
+	@command -v npm >/dev/null && command -v curl >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq npm curl; } \
+		|| { echo "The tests need Node.js 18 or later, npm and curl." >&2; exit 1; }
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

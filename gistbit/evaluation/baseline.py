@@ -1,14 +1,17 @@
 """The query that a user has today, with a placeholder for the text."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opensearchpy import OpenSearch
+from opensearchpy import OpenSearch, RequestError
 
-from gistbit.errors import InputError
+from gistbit.errors import ClusterError, InputError
 from gistbit.files.source import read_json
+from gistbit.ingest.queries import Question
+from gistbit.progress import notices
 from gistbit.search_templates.hits import Hit, Results
 from gistbit.store import schema
 from gistbit.store.failures import explained, whole
@@ -25,15 +28,41 @@ class Baseline:
     def __post_init__(self) -> None:
         if isinstance(self.body, dict) and "query" not in self.body:
             object.__setattr__(self, "body", {"query": self.body})
-        if not isinstance(self.body, dict) or self.lexical("") == self.body["query"]:
+        query = self.body["query"] if isinstance(self.body, dict) else None
+        if not isinstance(query, dict) or _filled(query, "") == query:
             raise InputError(
                 'The baseline must be a query with "{{query}}" where the text goes, '
                 'such as {"match": {"title": "{{query}}"}}.'
             )
 
     def lexical(self, text: str) -> Json:
-        query: Json = _filled(self.body["query"], text)
-        return query
+        query, late = _filled(self.body["query"], text), _filled(self.body.get("post_filter"), text)
+        return {"bool": {"must": query, "filter": late}} if late else dict(query)
+
+    def runnable(self, client: OpenSearch, name: str, questions: Sequence[Question]) -> list[Question]:
+        """A `query_string` cannot parse every text. Those that it cannot are left out of every row."""
+        if ignored := [key for key in ("sort", "rescore", "collapse", "min_score") if key in self.body]:
+            notices.warning(
+                "`hybrid+baseline` takes the baseline's query, and not its %s.", ", ".join(ignored)
+            )
+        kept, hits, refusals = [], 0, []
+        for question in questions:
+            try:
+                hits += len(self.search(client, name, question.text, 1))
+                kept.append(question)
+            except ClusterError as error:
+                if not isinstance(error.__cause__, RequestError):
+                    raise
+                refusals.append(error)
+        if not kept:
+            raise InputError(f"The baseline fails on every query: {refusals[0]}")
+        if refusals:
+            notices.warning(
+                "The baseline fails on %s queries, which are left out: %s", len(refusals), refusals[0]
+            )
+        if not hits:
+            notices.warning("The baseline finds nothing for any query. Are its fields those of %r?", name)
+        return kept
 
     def search(self, client: OpenSearch, name: str, text: str, k: int) -> Results:
         body = _filled(self.body, text) | {"from": 0, "size": k, "_source": {"excludes": [schema.OBJECT]}}

@@ -101,6 +101,7 @@ def compare(
 
     ways: dict[str, Search] = {str(mode): partial(index.search, mode=mode) for mode in Mode}
     if baseline:
+        judged = baseline.runnable(index.client, index.name, judged)
         ways |= {BASELINE: partial(baseline.search, index.client, index.name), WITH_BASELINE: hybrid}
     weight = None
     if tune:

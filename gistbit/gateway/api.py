@@ -9,9 +9,9 @@ from aiohttp import web
 from gistbit.errors import InputError
 from gistbit.gateway import asks, bodies
 from gistbit.gateway.asks import Ask
-from gistbit.gateway.indexes import Indexes, unreadable
+from gistbit.gateway.caller import Caller
+from gistbit.gateway.indexes import Indexes, Unreadable
 from gistbit.gateway.planner import Planner
-from gistbit.gateway.proxy import Caller
 from gistbit.gateway.replies import Refusal, Reply, json_reply
 from gistbit.gateway.searches import following
 from gistbit.gateway.views import Target, View, readable
@@ -51,7 +51,7 @@ async def health(indexes: Indexes) -> web.Response:
 async def names(caller: Caller, indexes: Indexes) -> web.Response:
     """Our indexes that the caller may read. Each is tried alone, since a wildcard may be refused whole."""
     if (members := await indexes.members(f"{schema.PREFIX}*", fresh=True)) is None:
-        raise unreadable()
+        raise Unreadable()
     found = []
     for name in sorted(one.meta.name for one in members if one.meta and one.meta.name in one.aliases):
         try:

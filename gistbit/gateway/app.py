@@ -4,17 +4,18 @@ from collections.abc import Awaitable
 from urllib.parse import unquote
 
 from aiohttp import web
-from aiohttp.http import SERVER_SOFTWARE
+from aiohttp.http import SERVER_SOFTWARE, HttpVersion11
 from opensearchpy import OpenSearch
 
 from gistbit.errors import GistbitError, InputError, NotFoundError
 from gistbit.gateway import api, bodies, searches, writes
+from gistbit.gateway.caller import Caller
 from gistbit.gateway.config import Config
 from gistbit.gateway.guards import PAGE, Guard
 from gistbit.gateway.indexes import Indexes
 from gistbit.gateway.planner import Planner
-from gistbit.gateway.proxy import MAX_HEADER, Caller, Upstream
 from gistbit.gateway.replies import Refusal, reply_to
+from gistbit.gateway.upstream import MAX_HEADER, Upstream
 from gistbit.gateway.views import Views
 
 
@@ -26,6 +27,7 @@ class Gateway:
         self._views = Views(self._indexes)
 
     async def close(self, _: web.Application) -> None:
+        await writes.finish()
         await self._upstream.close()
 
     async def expect(self, request: web.Request) -> web.Response | None:
@@ -34,13 +36,14 @@ class Gateway:
             self._admit(request)
         except Refusal as error:
             return error.reply.response()
-        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        if request.version == HttpVersion11:
+            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         return None
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         try:
             self._admit(request)
-            path = [unquote(part) for part in request.rel_url.raw_path.removesuffix("/").split("/")[1:]]
+            path = [unquote(part) for part in request.rel_url.raw_path.rstrip("/").split("/")[1:]]
             caller = Caller(request, self._upstream)
             if path[:1] == ["_gistbit"]:
                 return await self._own(caller, path[1:])
@@ -70,6 +73,8 @@ class Gateway:
                 return searches.one(planner, index, searches.count)
             case "GET" | "POST", ["_explain", _]:
                 return searches.one(planner, index, searches.explain)
+            case "GET" | "POST", ["_rank_eval"]:
+                return searches.one(planner, index, searches.as_given)
             case "POST", ["_delete_by_query" | "_update_by_query" | "_reindex"]:
                 return searches.refuse_ours(caller)
             case "POST" | "PUT", ["_bulk"]:

@@ -1,24 +1,25 @@
 """What a caller asks for, checked: in a clause, or in a template's parameters."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 
 import orjson
 
 from gistbit.errors import InputError
+from gistbit.gateway.bodies import Number
 from gistbit.gateway.clauses import MATCH_FIELDS
 from gistbit.ingest.records import to_json
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.templates import Mode
 from gistbit.store.schema import OBJECT, Json
 
-_NUMBER = (int, Decimal), "a number"
+_NUMBER = (int, Number), "a number"
 _COUNT = (int, str), "a whole number"
 _QUERY = (dict,), "a clause of query DSL"
 _FLAG = (bool,), "true or false"
 _WHAT = {
-    "query": ((str, int, Decimal), "a string"),
+    "query": ((str, int, Number), "a string"),
     "like": ((str, int), "a document's id"),
     "mode": ((str,), "a string"),
     "lexical": _QUERY,
@@ -29,7 +30,7 @@ _PAGE = {
     "from": _COUNT,
     "size": _COUNT,
     "aggs": ((dict,), "an object"),
-    "source": ((dict, list), "an object or a list"),
+    "source": ((dict, list, str, bool), "as `_source` is"),
 }
 _PARAMS = _WHAT | _PAGE | {"filter": _QUERY, "highlight": _FLAG, "matching": _FLAG}
 
@@ -63,7 +64,12 @@ def of_params(params: Json) -> Ask:
         highlight=given.get("highlight", False),
         matching=given.get("matching", bool(given.get("aggs"))),
     )
-    return replace(ask, options=options, own={key: given[key] for key in _PAGE if key in given})
+    page = {key: given[key] for key in _PAGE if key in given}
+    if not all(re.fullmatch("[0-9]{1,9}", str(page.get(key, 0))) for key in ("from", "size")):
+        raise InputError("gistbit's 'from' and 'size' must be whole numbers, from 0.")
+    if isinstance(source := page.get("source"), bool | str):  # a template can write neither
+        page["source"] = {"includes": ["*" if source is True else source]} if source else {"excludes": ["*"]}
+    return replace(ask, options=options, own=page)
 
 
 def _ask(given: Json) -> Ask:
@@ -83,5 +89,8 @@ def _checked(given: Json, kinds: Mapping[str, tuple[tuple[type, ...], str]]) -> 
             raise InputError(f"gistbit takes no {key[:80]!r} here. It takes {', '.join(kinds)}.")
         if type(value) not in kinds[key][0]:
             raise InputError(f"gistbit's {key!r} must be {kinds[key][1]}.")
-    plain: Json = orjson.loads(to_json(given))
+    try:
+        plain: Json = orjson.loads(to_json(given))
+    except orjson.JSONDecodeError:
+        raise InputError("gistbit was given a number that is too large.") from None
     return plain | {key: str(given[key]) for key in ("query", "like") if key in given}

@@ -4,11 +4,12 @@ import json
 import zlib
 from collections.abc import AsyncIterator
 from decimal import Decimal
-from typing import NoReturn
+from typing import Any, NoReturn
 
+import orjson
 from aiohttp import web
 
-from gistbit.gateway.replies import Refusal, refusal
+from gistbit.gateway.replies import Failure
 from gistbit.store.schema import Json
 
 
@@ -53,13 +54,39 @@ def parsed(data: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def written(value: Any) -> bytes:
+    """What `parsed` read, with nothing changed but white space and the spelling of escapes."""
+    try:
+        return orjson.dumps(value, lambda number: orjson.Fragment(str(number)))
+    except TypeError:  # half an emoji, a huge integer or deep nesting
+        if isinstance(value, dict):
+            return b"{%b}" % b",".join(
+                [b"%b:%b" % (written(key), written(item)) for key, item in value.items()]
+            )
+        return (
+            b"[%b]" % b",".join(map(written, value))
+            if isinstance(value, list)
+            else json.dumps(value).encode()
+        )
+
+
+class Number(Decimal):
+    """Keeps its spelling: 1.2345678E7 is a float to the cluster, and 12345678 is not."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
 def _not_json(constant: str) -> NoReturn:
     raise ValueError(constant)
 
 
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=_not_json)
+_DECODER = json.JSONDecoder(parse_float=Number, parse_constant=_not_json)
 
 
-def _too_large(limit: int) -> Refusal:
+def _too_large(limit: int) -> Failure:
     reason = f"The body is over the gateway's limit of {limit / 2**20:g} MB. Send less, or raise --max-body."
-    return refusal(413, "gistbit_content_too_long_exception", reason)
+    return Failure(413, "gistbit_content_too_long_exception", reason)

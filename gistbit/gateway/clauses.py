@@ -1,5 +1,6 @@
 """Find gistbit's clauses in a request, and put other queries in their places."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -9,6 +10,8 @@ from gistbit.search_templates.templates import Mode
 from gistbit.store.schema import OBJECT, Json, as_list
 
 MATCH_FIELDS = {OBJECT: Mode.HYBRID} | {f"{OBJECT}.{mode}": mode for mode in Mode}
+# In JSON text: a `match` on `gistbit`, or on a field of it that is not there. The cluster finds nothing.
+STRAY_MATCH = re.compile(rb'"match"\s*:\s*\{\s*"gistbit(\.(?!concepts"|related"|cell")\w+)?"')
 MATCH_ALL: Json = {"match_all": {}}
 
 # For each query that holds others, the keys whose scores count and the keys that only select.
@@ -87,9 +90,13 @@ def in_body(body: Json, visit: Visit, place: Place) -> Json:
     def rescore(step: Any) -> Any:
         return _at(step, ["query"], lambda query: _at(query, ["rescore_query"], within(Role.RESCORES)))
 
+    def highlight(how: Any) -> Any:
+        how = _at(how, ["highlight_query"], within(Role.HIGHLIGHTS))
+        return _at(how, ["fields"], lambda named: _each(named, highlight))
+
     body = _at(body, ["query"], lambda query: in_query(query, visit, place))
     body = _at(body, ["post_filter"], within(Role.SELECTS))
-    body = _at(body, ["highlight"], lambda how: _at(how, ["highlight_query"], within(Role.HIGHLIGHTS)))
+    body = _at(body, ["highlight"], highlight)
     result: Json = _in_aggregations(_at(body, ["rescore"], rescore), within(Role.SELECTS))
     return result
 
@@ -125,10 +132,11 @@ def _in_aggregations(holder: Any, selects: Callable[[Any], Any]) -> Any:
 
 
 def _conditions(parts: Json) -> Iterator[Json]:
-    for kind in ("must", "filter", "must_not"):
-        for clause in as_list(parts.get(kind, [])):
-            if clause != MATCH_ALL and not has_ours(clause):
-                yield {"bool": {"must_not": clause}} if kind == "must_not" else clause
+    required = [*as_list(parts.get("must", [])), *as_list(parts.get("filter", []))]
+    yield from (clause for clause in required if clause != MATCH_ALL)
+    yield from ({"bool": {"must_not": clause}} for clause in as_list(parts.get("must_not", [])))
+    if parts.get("should") and parts.get("minimum_should_match", not required):
+        yield {"bool": {key: parts[key] for key in ("should", "minimum_should_match") if key in parts}}
 
 
 def _at(holder: Any, keys: Any, change: Callable[[Any], Any]) -> Any:
@@ -141,4 +149,6 @@ def _at(holder: Any, keys: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def _each(named: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(named, list):
+        return [_each(item, change) for item in named]
     return _at(named, named, change) if isinstance(named, dict) else named

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gistbit.gateway.clauses import has_ours
+from gistbit.gateway.clauses import Place, Role, find, has_ours
 from gistbit.gateway.views import Part
 from gistbit.store.schema import OBJECT, Json, as_list
+from gistbit.text.stem import UNSEARCHED_WORDS
 
+MAX_TERMS = 256  # words times fields, of the 1,024 that a query may have
 _ROOT = {"must", "filter", "should", "must_not"}
 _LUCENE_OPTIONS = {"query", "analyze_wildcard", "time_zone", "default_field"}
 _LUCENE_SYNTAX = re.compile(r'[(){}\[\]^"~*?:\\/<>=]|&&|\|\||(^|\s)[-+!]|\b(AND|OR|NOT)\b')
@@ -18,8 +20,8 @@ def is_sender(headers: Mapping[str, str], params: Mapping[str, str]) -> bool:
     return headers.get("x-opensearch-product-origin") == "opensearch-dashboards" and "pretty" not in params
 
 
-def has_free_text(body: Json) -> bool:
-    return _is_from_the_bar(body) and has_ours(widened(body, [])["query"])
+def free_texts(body: Json) -> int:
+    return len(find(widened(body, []), Place(Role.RANKS))) if _is_from_the_bar(body) else 0
 
 
 def widened(body: Json, parts: Sequence[Part]) -> Json:
@@ -69,21 +71,24 @@ def _free_text(query: Any) -> str | None:
 def _elsewhere(text: str, typed: Json, parts: Sequence[Part]) -> list[Json]:
     """What the bar finds and the set cannot: a brand or an order number, and other indexes' documents."""
     found: list[Json] = []
-    if fields := sorted({path for part in parts for path in _other_fields(part)}):
-        every_word = {"query": text, "fields": fields, "operator": "and", "lenient": True}
-        found.append({"bool": {"filter": {"multi_match": every_word}}})
+    own = {field.rstrip(".") for part in parts for field in part.opened.entry.meta.text}
+    if others := {path for part in parts for path in _users_fields(part)} - own:
+        found.append({"bool": {"filter": _every_word(text, others)}})
+        words = [word for word in text.split() if word.lower() not in UNSEARCHED_WORDS]
+        if len(words) > 1 and len(words) * len(own | others) <= MAX_TERMS:  # as in `Acme drill`
+            found.append({"bool": {"filter": [_every_word(word, own | others) for word in words]}})
     if guards := [part.guard for part in parts if part.guard]:
         found.append({"bool": {"filter": typed, "must_not": guards}})
     return found
 
 
-def _other_fields(part: Part) -> list[str]:
-    entry = part.opened.entry
-    searched = {field.rstrip(".") for field in entry.meta.text}
+def _every_word(text: str, fields: set[str]) -> Json:
+    return {"multi_match": {"query": text, "fields": sorted(fields), "operator": "and", "lenient": True}}
+
+
+def _users_fields(part: Part) -> list[str]:
     return [
         path
-        for path, field in entry.fields.items()
-        if field.get("type", "object") not in ("object", "nested")
-        and path not in searched
-        and path.partition(".")[0] != OBJECT
+        for path, field in part.opened.entry.fields.items()
+        if field.get("type", "object") not in ("object", "nested") and path.partition(".")[0] != OBJECT
     ]

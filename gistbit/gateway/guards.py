@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from gistbit.gateway.config import Config
-from gistbit.gateway.replies import Refusal, refusal
+from gistbit.gateway.replies import Failure
 
 PAGE = "/_gistbit/"
 
@@ -49,5 +49,5 @@ def _is_address(name: str) -> bool:
     return True
 
 
-def _forbidden(reason: str) -> Refusal:
-    return refusal(403, "gistbit_forbidden_exception", reason)
+def _forbidden(reason: str) -> Failure:
+    return Failure(403, "gistbit_forbidden_exception", reason)

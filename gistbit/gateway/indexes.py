@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 from cachetools import TTLCache
 from opensearchpy import OpenSearch, exceptions
 
-from gistbit.gateway.proxy import CONNECT_SECONDS, unreachable
-from gistbit.gateway.replies import Refusal, refusal
+from gistbit.gateway.replies import Failure, Unreachable
+from gistbit.gateway.upstream import CONNECT_SECONDS
 from gistbit.model.model import Model
 from gistbit.search_templates.request import has_legacy_bm25
 from gistbit.store import catalog, members, models
 from gistbit.store.catalog import Entry
+from gistbit.store.connect import CONNECTIONS
 from gistbit.store.members import Member
 
 FRESH_SECONDS = 2  # a search that fails looks again at once
@@ -39,13 +41,16 @@ class Shared(Generic[T]):
         return await asyncio.shield(task)  # one caller may hang up while others wait
 
 
-class Unreadable(Refusal):
-    """The gateway's own credentials do not reach that far."""
+class Unreadable(Failure):
+    def __init__(self) -> None:
+        reason = "The cluster refused the gateway's own credentials, with which it reads mappings and models."
+        super().__init__(503, "gistbit_credentials_exception", reason)
 
 
 class Indexes:
     def __init__(self, client: OpenSearch) -> None:
         self._client = client
+        self._threads = ThreadPoolExecutor(CONNECTIONS)
         self._members: Shared[list[Member] | None] = Shared(4_096, FRESH_SECONDS)
         self._models: Shared[Model] = Shared(64, IDLE_SECONDS)
         self._legacy_bm25: Shared[bool] = Shared(1, 60)
@@ -63,9 +68,14 @@ class Indexes:
 
         return await self._members.get((expression, wildcards), look, fresh)
 
-    async def written(self, name: str) -> Member | None:
-        """Our index that takes writes to this name, as it is now: a stale model would be stored for good."""
+    async def written(self, name: str, must_know: bool) -> Member | None:
+        """Our index that takes writes to this name, as it is now: a stale model would be stored for good.
+
+        Unseen, a new document is merely pending. An update would keep an old code, so it `must_know`.
+        """
         found = await self.members(name)
+        if found is None and must_know:
+            await self.ping()  # if that passes, the name is only beyond the gateway's rights
         if found is not None and (not found or any(member.meta for member in found)):
             found = await self.members(name, fresh=True)
         member = members.write_index(found or [], name)
@@ -81,17 +91,18 @@ class Indexes:
         return await self._legacy_bm25.get(None, lambda: self._own(has_legacy_bm25))
 
     async def ping(self) -> None:
-        await self._own(lambda client: client.info(request_timeout=CONNECT_SECONDS))
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await self._own(lambda client: client.info(request_timeout=CONNECT_SECONDS))
+        except TimeoutError as error:
+            raise Unreachable(error) from error
 
     async def _own(self, function: Callable[..., T], *arguments: Any) -> T:
         try:
-            return await asyncio.to_thread(function, self._client, *arguments)
+            return await asyncio.wrap_future(self._threads.submit(function, self._client, *arguments))
         except (exceptions.AuthenticationException, exceptions.AuthorizationException) as error:
-            raise unreadable() from error
+            raise Unreadable() from error
         except exceptions.OpenSearchException as error:
-            raise unreachable(error) from error
-
-
-def unreadable() -> Unreadable:
-    reason = "The cluster refused the gateway's own credentials, with which it reads mappings and models."
-    return Unreadable(refusal(503, "gistbit_credentials_exception", reason).reply, reason)
+            if getattr(error, "status_code", None) == 429:
+                raise Failure(429, "rejected_execution_exception", "The cluster is too busy.") from error
+            raise Unreachable(error) from error

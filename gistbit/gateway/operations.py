@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import orjson
 
 from gistbit.gateway import bodies
 from gistbit.ingest.pipeline import annotations, with_annotation
-from gistbit.ingest.records import to_json
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.store import schema
@@ -26,28 +24,32 @@ class Write:
     index: str | None
     id: str | None
     routing: str | None
-    is_piped: bool  # an ingest pipeline may change its text
     source: bytes
     action: bytes = b""  # its first line in a bulk request
-    is_open: bool = False  # its text is known only once it is stored
+    is_open: bool = False  # its text is sure only once it is stored: a script or a pipeline may change it
 
 
 def read_bulk(data: bytes, index: str | None, params: Mapping[str, str]) -> list[Write] | None:
     """None if the cluster would refuse the whole."""
     *lines, unended = data.split(b"\n")
-    writes, remaining = [], iter(lines)
+    writes, remaining, defaults = [], iter(lines), {**params, "_index": index, "_id": None}
     for action in filter(bytes.strip, remaining):
-        match list((_read(action) or {}).items()):
-            case [(kind, dict(given))] if kind in _KINDS:
-                source = b"" if kind == "delete" else next(remaining, None)
-            case _:
-                return None
-        if source is None:
+        kind, given = next(iter((_read(action) or {}).items()), ("", None))
+        if kind not in _KINDS or not isinstance(given, dict):
             return None
-        name, id = _text(given.get("_index", index)), _text(given.get("_id"))
-        routing, pipeline = (_text(given.get(key, params.get(key))) for key in ("routing", "pipeline"))
-        writes.append(Write(kind, name, id, routing, is_pipeline(pipeline), source, action))
+        if (source := b"" if kind == "delete" else next(remaining, None)) is None:
+            break  # the cluster drops a last action that has no document
+        given = defaults | {key: mend(str(value)) for key, value in given.items() if value is not None}
+        is_piped = is_pipeline(given.get("pipeline"))
+        writes.append(
+            Write(kind, given["_index"], given.get("_id"), given.get("routing"), source, action, is_piped)
+        )
     return None if unended else writes
+
+
+def outcomes(reply: Json) -> list[Json]:
+    """Those of a bulk request's items."""
+    return [outcome for item in reply.get("items", []) for outcome in item.values()]
 
 
 def bulk_body(writes: Sequence[Write]) -> bytes:
@@ -85,7 +87,7 @@ def text_of(source: Json, meta: Meta) -> str:
 
 
 def users_part(source: Json) -> Json:
-    return {key: value for key, value in source.items() if _root(key) != OBJECT}
+    return {key: value for key, value in source.items() if root(key) != OBJECT}
 
 
 def _annotate_documents(writes: Sequence[Write], meta: Meta, model: Model | None) -> None:
@@ -95,11 +97,8 @@ def _annotate_documents(writes: Sequence[Write], meta: Meta, model: Model | None
             write.is_open = True
             continue
         if len(users_part(source)) < len(source):
-            write.source = to_json(users_part(bodies.parsed(write.source) or source))
-        if write.is_piped:
-            write.is_open = True
-        else:
-            ready.append((write, source))
+            write.source = bodies.written(users_part(bodies.parsed(write.source) or source))
+        ready.append((write, source))
     for (write, _), ours in zip(ready, encoded([source for _, source in ready], meta, model), strict=True):
         if ours:
             write.source = with_annotation(write.source.rstrip(), ours)
@@ -107,7 +106,7 @@ def _annotate_documents(writes: Sequence[Write], meta: Meta, model: Model | None
 
 def _annotate_updates(writes: Sequence[Write], meta: Meta, model: Model | None) -> None:
     """An update that sets every text field gets its code now. What a script or a merge gives is left open."""
-    roots = set(map(_root, meta.text))
+    roots = {OBJECT, *map(root, meta.text)}
     changed: list[tuple[Write, Json]] = []
     slots: list[tuple[Json, str]] = []
     for write in writes:
@@ -118,8 +117,7 @@ def _annotate_updates(writes: Sequence[Write], meta: Meta, model: Model | None) 
         elif all(field in doc and "." not in field for field in meta.text):
             keys.append("doc")
         else:
-            write.is_open = not roots.isdisjoint(map(_root, doc))
-        write.is_open |= write.is_piped
+            write.is_open |= not roots.isdisjoint(map(root, doc))
         if keys:
             changed.append((write, update))
             slots += [(update, key) for key in keys]
@@ -128,7 +126,7 @@ def _annotate_updates(writes: Sequence[Write], meta: Meta, model: Model | None) 
     ):
         update[key] = users_part(update[key]) | ({OBJECT: ours} if ours or key == "doc" else {})
     for write, update in changed:
-        write.source = to_json(update)
+        write.source = bodies.written(update)
 
 
 def _read(data: bytes) -> Json | None:
@@ -140,9 +138,5 @@ def _read(data: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
-def _root(path: str) -> str:
+def root(path: str) -> str:
     return path.partition(".")[0]
-
-
-def _text(value: Any) -> str | None:
-    return None if value is None else mend(str(value))

@@ -7,9 +7,9 @@ from typing import TypeVar
 from gistbit.errors import InputError
 from gistbit.gateway import asks, clauses, discover, rewrite
 from gistbit.gateway.asks import Ask
+from gistbit.gateway.caller import Caller
 from gistbit.gateway.clauses import Role
-from gistbit.gateway.indexes import unreadable
-from gistbit.gateway.proxy import Caller
+from gistbit.gateway.indexes import Unreadable
 from gistbit.gateway.ranking import Ranking, guarded
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target, View, Views, readable
@@ -52,7 +52,8 @@ class Planner:
 
     async def search(self, target: Target, body: Json, shape: Shape, from_dashboards: bool) -> Json | None:
         """The body to send, or None if it is not ours."""
-        if from_dashboards and discover.has_free_text(body) and (parts := (await self.view(target)).parts):
+        is_typed = from_dashboards and 0 < discover.free_texts(body) <= MAX_CLAUSES
+        if is_typed and (parts := (await self.view(target)).parts):
             body, shape = discover.widened(body, parts), replace(shape, needs_set=True)
         if not (found := clauses.find(body, shape.place(body))):
             return None
@@ -62,14 +63,14 @@ class Planner:
         await self.require(view)
         if len(found) > MAX_CLAUSES:
             raise InputError(f"A search may have at most {MAX_CLAUSES} gistbit clauses.")
-        rankings = {}
-        for clause, place in found:
+        rankings: dict[int, Ranking] = {}
+        for clause, place in sorted(found, key=lambda one: one[1].role is not Role.SELECTS):
             ask = asks.of_clause(clause)
             highlight = "highlight" in body or place.role is Role.HIGHLIGHTS
             ask = replace(
                 ask, options=replace(ask.options, matching=shape.limits(place), highlight=highlight)
             )
-            requests = await self.requests(view, ask, place.around, shape.depth)
+            requests = await self.requests(view, ask, rewrite.conditions(place, rankings), shape.depth)
             rankings[id(clause)] = Ranking.of(_rendered(view, requests), ask.own)
         return rewrite.spliced(body, shape, rankings)
 
@@ -97,12 +98,19 @@ class Planner:
             "params": {"body": body},
         }
 
+    async def check_none_left(self, target: Target, body: bytes) -> None:
+        if clauses.STRAY_MATCH.search(body) and (await self.view(target)).parts:
+            raise InputError(
+                f"gistbit takes a `match` on {', '.join(clauses.MATCH_FIELDS)}, in JSON with no comments, "
+                "and not under `nested`, in a template's filter or in _rank_eval."
+            )
+
     async def require(self, view: View) -> None:
         """The cluster's refusal comes first, so that no error tells a caller of an index closed to them."""
         if not view.parts:
             await readable(self.caller, view.target)
             if view.members is None:
-                raise unreadable()
+                raise Unreadable()
             raise InputError(f"{view.target.expression!r} names no index of gistbit's that has documents.")
 
     async def filled(self, view: View, ask: Ask) -> list[tuple[Query, Json]]:

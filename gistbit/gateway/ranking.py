@@ -20,6 +20,8 @@ def guarded(body: Json, guard: Json | None) -> Json:
     if rescore := body.get("rescore"):
         second = rescore["query"] | {"rescore_query": only(rescore["query"]["rescore_query"])}
         body["rescore"] = rescore | {"query": second}
+    if how := body.get("highlight"):
+        body["highlight"] = how | {"highlight_query": only(how["highlight_query"])}
     return body
 
 

@@ -7,6 +7,7 @@ from multidict import CIMultiDict
 
 from gistbit.errors import ClusterError, GistbitError, InputError, ModelError, NotFoundError
 from gistbit.ingest.records import to_json
+from gistbit.progress import notices
 from gistbit.store.schema import Json
 
 _ERRORS = {
@@ -31,9 +32,28 @@ class Reply:
 class Refusal(Exception):
     """Ends a request with this reply."""
 
-    def __init__(self, reply: Reply, reason: str = "") -> None:
-        super().__init__(reason)
+    reply: Reply
+
+
+class Relayed(Refusal):
+    """The cluster's own."""
+
+    def __init__(self, reply: Reply) -> None:
         self.reply = reply
+
+
+class Failure(Refusal):
+    def __init__(self, status: int, kind: str, reason: str) -> None:
+        super().__init__(reason)
+        cause = {"type": kind, "reason": reason}
+        self.reply = json_reply({"error": {"root_cause": [cause], **cause}, "status": status}, status)
+
+
+class Unreachable(Failure):
+    def __init__(self, cause: Exception) -> None:
+        """The cause names the cluster's address, which is for the log and not for callers."""
+        notices.warning("The cluster did not answer: %s", str(cause) or type(cause).__name__)
+        super().__init__(502, "gistbit_cluster_exception", "The cluster did not answer the gateway.")
 
 
 def json_reply(value: Json, status: int = 200) -> Reply:
@@ -41,10 +61,5 @@ def json_reply(value: Json, status: int = 200) -> Reply:
     return Reply(status, CIMultiDict(headers), to_json(value))
 
 
-def refusal(status: int, kind: str, reason: str) -> Refusal:
-    cause = {"type": kind, "reason": reason}
-    return Refusal(json_reply({"error": {"root_cause": [cause], **cause}, "status": status}, status), reason)
-
-
 def reply_to(error: Refusal | GistbitError) -> Reply:
-    return (error if isinstance(error, Refusal) else refusal(*_ERRORS[type(error)], str(error))).reply
+    return (error if isinstance(error, Refusal) else Failure(*_ERRORS[type(error)], str(error))).reply

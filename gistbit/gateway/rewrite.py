@@ -7,6 +7,7 @@ from typing import Any, Self
 from gistbit.gateway import clauses
 from gistbit.gateway.clauses import Place, Role
 from gistbit.gateway.ranking import Ranking
+from gistbit.search_templates.lexical import keys, without_inner_hits
 from gistbit.store.schema import Json, as_list
 
 _BY_SCORE: tuple[Any, ...] = (
@@ -32,12 +33,15 @@ class Shape:
         size = _whole(params.get("size", body.get("size")), 10)
         depth = _whole(params.get("from", body.get("from")), 0) + size
         aggregations = body.get("aggs") or body.get("aggregations")
-        # OpenSearch refuses a rescore with the first five; the last two see only the scores before it.
+        # OpenSearch refuses a rescore with the first five; the others see only the scores before it.
         at_once = (
             as_list(body.get("sort") or []) not in _BY_SCORE
             or any(name in params for name in ("sort", "scroll"))
-            or any(body.get(name) is not None for name in ("collapse", "search_after", "min_score"))
-            or "top_hits" in repr(aggregations)
+            or any(
+                body.get(name) is not None
+                for name in ("collapse", "search_after", "min_score", "indices_boost")
+            )
+            or "top_hits" in keys(aggregations)
         )
         totals = str(params.get("track_total_hits", body.get("track_total_hits"))).lower()
         counts = totals not in ("none", "false", "-1") or params.get("rest_total_hits_as_int") in _TRUE
@@ -47,7 +51,7 @@ class Shape:
     def place(self, body: Json) -> Place:
         """A ranked page must fill under `post_filter` too. A set, like its facets, ignores it."""
         late = body.get("post_filter")
-        return Place(self.role, (late,) if late and not self.needs_set and not clauses.has_ours(late) else ())
+        return Place(self.role, (late,) if late and not self.needs_set else ())
 
     def limits(self, place: Place) -> bool:
         """Whether a clause in this place stands for the matching set."""
@@ -58,6 +62,16 @@ class Shape:
 
 COUNT = Shape(Role.SELECTS, needs_set=True)
 EXPLAIN = Shape(Role.RANKS_AT_ONCE)
+
+
+def conditions(place: Place, rankings: Mapping[int, Ranking]) -> list[Json]:
+    """Those around a place, but for any that hold a clause of ours with no ranking yet, such as its own."""
+    selects = Place(Role.SELECTS)
+    return [
+        clauses.in_query(condition, lambda clause, _: rankings[id(clause)].first, selects)
+        for condition in place.around
+        if all(id(clause) in rankings for clause, _ in clauses.find({"query": condition}, selects))
+    ]
 
 
 def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
@@ -77,7 +91,7 @@ def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
     if rescored := [one for one in ranking if one.second]:
         # The whole query runs again, so that what encloses the clause applies to its final score.
         widest = max(rescored, key=lambda one: one.rescore["window_size"])
-        ours = widest.rescoring(_without_inner_hits(clauses.in_query(query, second_phase, main)))
+        ours = widest.rescoring(without_inner_hits(clauses.in_query(query, second_phase, main)))
         result["rescore"] = [ours, *as_list(result.get("rescore") or [])]
     if ranking and not shape.needs_set:
         # Candidates are no total. One hit beyond the page says whether there is a next, at no cost.
@@ -92,18 +106,6 @@ def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
             "highlight_query": clauses.in_query(query, first_phase, Place(Role.HIGHLIGHTS))
         }
     return result
-
-
-def _without_inner_hits(query: Any) -> Any:
-    """OpenSearch refuses to be asked for the same ones twice."""
-    if isinstance(query, list):
-        return list(map(_without_inner_hits, query))
-    if not isinstance(query, dict):
-        return query
-    joins = "query" in query and query.keys() & {"path", "type", "parent_type"}
-    return {
-        key: _without_inner_hits(value) for key, value in query.items() if not (joins and key == "inner_hits")
-    }
 
 
 def _whole(value: Any, default: int) -> int:

@@ -1,32 +1,34 @@
 """The endpoints that search. A request with nothing of ours in it passes through untouched."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from aiohttp import web
 
 from gistbit.errors import GistbitError, InputError
 from gistbit.gateway import bodies, clauses, discover, rewrite
+from gistbit.gateway.caller import Caller
 from gistbit.gateway.planner import Planner
-from gistbit.gateway.proxy import Caller
-from gistbit.gateway.replies import Refusal, Reply, json_reply, reply_to
+from gistbit.gateway.replies import Refusal, Reply, Unreachable, reply_to
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target
-from gistbit.ingest.records import to_json
+from gistbit.search_templates.searcher import PAUSES
 from gistbit.store.schema import OBJECT, Json
 
-TRIES = 3
+_SHARDS = re.compile(rb'"_shards" ?: ?\{\s*"total" ?: ?(\d+),\s*"successful" ?: ?(\d+)')
+_PASSING = re.compile(rb'"status" ?: ?503|No field found for \[gistbit')
+_NO_SEARCH = b'{"size": 0, "query": {"match_none": {}}}'
 _MARK = OBJECT.encode()
 
 Rewrite: TypeAlias = Callable[[Planner, Target, Json], Awaitable[Json | None]]
 
 
 async def search(planner: Planner, target: Target, body: Json) -> Json | None:
-    request = planner.caller.request
-    shape = Shape.of_search(body, request.query)
-    return await planner.search(target, body, shape, discover.is_sender(request.headers, request.query))
+    shape = Shape.of_search(body, planner.caller.params)
+    return await planner.search(target, body, shape, _is_dashboards(planner.caller))
 
 
 async def count(planner: Planner, target: Target, body: Json) -> Json | None:
@@ -37,15 +39,18 @@ async def explain(planner: Planner, target: Target, body: Json) -> Json | None:
     return await planner.search(target, body, rewrite.EXPLAIN, from_dashboards=False)
 
 
+async def as_given(planner: Planner, target: Target, body: Json) -> None:
+    return None
+
+
 async def one(planner: Planner, index: str | None, how: Rewrite) -> web.StreamResponse:
     caller = planner.caller
-    data = await caller.body()
-    if not _may_be_ours(caller, data) or (body := bodies.parsed(data)) is None:
+    if not _may_be_ours(caller, data := await caller.body()):
         return await caller.relay()
 
     async def attempt() -> Reply | None:
-        new = await how(planner, Target.of(index, caller.request.query, body), body)
-        return None if new is None else await caller.send(to_json(new))
+        new = await _rewritten(planner, how, index, caller.params, data)
+        return None if new is None else await caller.send(new)
 
     return await following(planner, attempt)
 
@@ -66,7 +71,7 @@ async def refuse_ours(caller: Caller) -> web.StreamResponse:
     data = await caller.body()
     body = (bodies.parsed(data) if _MARK in data else None) or {}
     source = body["source"] if isinstance(body.get("source"), dict) else body  # as in a reindex
-    if clauses.has_ours(source.get("query")):
+    if clauses.STRAY_MATCH.search(data) or clauses.has_ours(source.get("query")):
         raise InputError(
             "gistbit only searches: it selects nothing to delete, update or copy. Use the hits' ids."
         )
@@ -75,22 +80,43 @@ async def refuse_ours(caller: Caller) -> web.StreamResponse:
 
 async def following(planner: Planner, attempt: Callable[[], Awaitable[Reply | None]]) -> web.StreamResponse:
     """A search that meets a replaced index fails, wholly or on some shards: look, and try again."""
-    tries = 0
+    pauses = list(PAUSES)
     while True:
         try:
             reply = await attempt()
+        except Unreachable:
+            raise
         except (Refusal, GistbitError) as error:
             reply = reply_to(error)
         if reply is None:
             return await planner.caller.relay()
-        failed = b'"root_cause"' in reply.body or b'"failures"' in reply.body or reply.status == 400
-        tries += 1
-        if not failed or tries == TRIES or not await planner.has_changed():
+        lacks_shards = any(total != done for total, done in _SHARDS.findall(reply.body))
+        if not (pauses and (reply.status >= 400 or lacks_shards or b'"root_cause"' in reply.body)):
+            return reply.response()
+        # A node may drop the old build a moment before it tells of the new, or the other way round.
+        is_passing = lacks_shards or reply.status > 500 or _PASSING.search(reply.body)
+        await asyncio.sleep(pauses.pop(0) * bool(is_passing))
+        if not (await planner.has_changed() or is_passing):
             return reply.response()
 
 
 def _may_be_ours(caller: Caller, data: bytes) -> bool:
-    return _MARK in data or discover.is_sender(caller.request.headers, caller.request.query)
+    return _MARK in data or _is_dashboards(caller)
+
+
+def _is_dashboards(caller: Caller) -> bool:
+    return discover.is_sender(caller.request.headers, caller.params)
+
+
+async def _rewritten(
+    planner: Planner, how: Rewrite, index: Any, options: Mapping[str, Any], data: bytes
+) -> bytes | None:
+    body = bodies.parsed(data)
+    target = Target.of(index, options, body or {})
+    new = None if body is None else await how(planner, target, body)
+    written = None if new is None else bodies.written(new)
+    await planner.check_none_left(target, written or data)
+    return written
 
 
 async def _multi_search(
@@ -100,29 +126,24 @@ async def _multi_search(
     sent, is_changed = [], False
     failed: dict[int, Reply] = {}
     for number, (head, line) in enumerate(pairs):
-        header, body = bodies.parsed(head.strip() or b"{}"), bodies.parsed(line)
-        if header is not None and body is not None:
+        if (header := bodies.parsed(head.strip() or b"{}")) is not None:
             names = header.get("index", header.get("indices", index))
             try:
-                new = await how(
-                    planner, Target.of(names, {**planner.caller.request.query, **header}, body), body
-                )
+                new = await _rewritten(planner, how, names, {**planner.caller.params, **header}, line)
             except (Refusal, GistbitError) as error:
-                if (failure := reply_to(error)).status in (401, 502):
+                if (failure := reply_to(error)).status == 401 or isinstance(error, Unreachable):
                     raise
-                failed[number] = failure
-                continue
+                # The cluster still sees a search of that target, so it may refuse the whole as it would have.
+                failed[number], new = failure, _NO_SEARCH if how is search else line
             if new is not None:
-                line, is_changed = to_json(new), True
+                line, is_changed = new, True
         sent.append(b"%b\n%b\n" % (head.strip() or b"{}", line))
         await asyncio.sleep(0)  # encoding holds up the other callers
-    if not failed:
-        return await planner.caller.send(b"".join(sent)) if is_changed else None
-    reply = await planner.caller.send(b"".join(sent)) if sent else json_reply({"took": 0, "responses": []})
-    if reply.status != 200:
+    reply = await planner.caller.send(b"".join(sent)) if is_changed else None
+    if not (reply and failed and reply.status == 200):
         return reply
-    if not isinstance((answer := bodies.parsed(reply.body) or {}).get("responses"), list):
+    if len((answer := bodies.parsed(reply.body) or {}).get("responses", [])) != len(pairs):
         return next(iter(failed.values()))
     for number, failure in failed.items():
-        answer["responses"].insert(number, (bodies.parsed(failure.body) or {}) | {"status": failure.status})
-    return Reply(200, reply.headers, to_json(answer))
+        answer["responses"][number] = (bodies.parsed(failure.body) or {}) | {"status": failure.status}
+    return Reply(200, reply.headers, bodies.written(answer))

@@ -14,6 +14,7 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from opensearchpy import OpenSearch
 from uvloop import new_event_loop
 
@@ -21,7 +22,7 @@ from gistbit.errors import InputError
 from gistbit.gateway.app import application
 from gistbit.gateway.config import Config
 from gistbit.gateway.guards import PAGE
-from gistbit.gateway.proxy import signer
+from gistbit.gateway.upstream import signer, trust
 from gistbit.model.parallel import ONE_THREAD
 from gistbit.progress import notices
 
@@ -33,7 +34,8 @@ def serve(cluster: Callable[[], OpenSearch], config: Config) -> None:
     """Until SIGINT or SIGTERM. `cluster` is called in each worker, so it must be one that pickles."""
     _tls(config)
     with _listener(config) as listener:
-        signer(cluster(), config)
+        trust(client := cluster())  # what would stop every worker is an error now
+        signer(client, config)
         host, port = listener.getsockname()[:2]
         url = f"http{'s' if config.tls_cert else ''}://{f'[{host}]' if ':' in host else host}:{port}"
         os.environ.update(ONE_THREAD | os.environ)
@@ -86,6 +88,7 @@ def _tls(config: Config) -> ssl.SSLContext | None:
 def _work(cluster: Callable[[], OpenSearch], config: Config, listener: socket.socket) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("opensearch").setLevel(logging.ERROR)  # it logs each failed request, with a traceback
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets it too, and asks with SIGTERM
     gc.freeze()
@@ -108,6 +111,11 @@ def _work(cluster: Callable[[], OpenSearch], config: Config, listener: socket.so
         handler_cancellation=True,  # the cluster then cancels a search that nobody waits for
         shutdown_timeout=STOP_SECONDS,
     )
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A caller who sends malformed HTTP, or hangs up in the middle of it, needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ConnectionError))
 
 
 def _end_with_parent() -> None:

@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
-from gistbit.errors import ClusterError
-from gistbit.gateway import operations
+from gistbit.errors import GistbitError
+from gistbit.gateway import bodies, operations
+from gistbit.gateway.caller import Caller
 from gistbit.gateway.operations import Write
-from gistbit.gateway.proxy import Caller
 from gistbit.gateway.replies import Refusal
 from gistbit.ingest.pipeline import text_hash
-from gistbit.ingest.records import to_json
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.store.catalog import Meta
@@ -19,6 +19,10 @@ from gistbit.store.members import Member
 from gistbit.store.schema import OBJECT, Json
 
 ROUNDS = 10  # against other writers of the same document
+_FAULTS = Refusal, GistbitError, RecursionError  # the write itself stands, and the caller must be told so
+_NO_CODE = {"doc": {OBJECT: None}}
+
+Moved = dict[tuple[str, int], Json]  # by the id and the sequence number that were read: our write's outcome
 
 
 @dataclass(frozen=True)
@@ -32,55 +36,43 @@ class Settler:
     async def settle(self, writes: Sequence[Write], outcomes: Sequence[Json]) -> bool:
         """`outcomes` are the replies to these writes. True if one was given a newer sequence number."""
         stored = [
-            (replace(write, id=write.id or outcome.get("_id")), outcome)
+            (replace(write, id=id), outcome)
             for write, outcome in zip(writes, outcomes, strict=True)
-            if write.is_open and "error" not in outcome and (write.id or "_id" in outcome)
+            if write.is_open and "error" not in outcome and (id := outcome.get("_id", write.id))
         ]
-        unsettled = list({(write.id, write.routing): write for write, _ in stored}.values())
-        moved: dict[tuple[str, int], Json] = {}
-        try:
+        unsettled = [write for write, _ in stored]
+        moved: Moved = {}
+        with suppress(*_FAULTS):
             for _ in range(ROUNDS):
-                if unsettled:
-                    unsettled = await self._round(unsettled, moved)
-        except (Refusal, ClusterError):  # the write itself stands, and the caller must be told so
-            notices.warning("After an update in %r, the cluster did not take the new codes.", self.name)
+                unsettled = unsettled and await self._round(unsettled, moved)
+        await self._clear(unsettled)
         for write, outcome in stored:
             if now := moved.get((write.id or "", outcome.get("_seq_no", -1))):
-                outcome.update({key: now[key] for key in ("_seq_no", "_primary_term") if key in outcome})
+                outcome.update(
+                    {key: now[key] for key in outcome.keys() & {"_seq_no", "_primary_term", "_version"}}
+                )
         return bool(moved)
 
-    async def _round(self, writes: list[Write], moved: dict[tuple[str, int], Json]) -> list[Write]:
-        """Returns those that another writer changed meanwhile."""
-        try:
-            found = (await self.caller.ask(self._path("_mget"), {}, {"docs": list(map(_address, writes))}))[
-                "docs"
-            ]
-        except (Refusal, ClusterError):
-            found = [{"error": True}] * len(writes)
-        await self._clear(
-            [write for write, document in zip(writes, found, strict=True) if "error" in document]
-        )
-        stale = [
-            (write, document)
-            for write, document in zip(writes, found, strict=True)
-            if self._is_stale(document)
+    async def _round(self, writes: list[Write], moved: Moved) -> list[Write]:
+        """Returns those that could not be read or written, as when another writer came between."""
+        distinct = list({(write.id, write.routing): write for write in writes}.values())
+        found = (await self.caller.ask(self._path("_mget"), {}, {"docs": list(map(_address, distinct))}))[
+            "docs"
         ]
-        if not stale:
-            return []
-        sources = [operations.users_part(document["_source"]) for _, document in stale]
-        codes = await asyncio.to_thread(operations.encoded, sources, self.meta, self.model)
-        lines = []
-        for (write, document), source, ours in zip(stale, sources, codes, strict=True):
-            # At the version that was read: a newer write or a delete wins, and the writer's `_version` holds.
-            version = {"version": document["_version"], "version_type": "external_gte", "pipeline": "_none"}
-            lines += [{"index": _address(write) | version}, source | ({OBJECT: ours} if ours else {})]
-        again = []
-        for (write, document), item in zip(stale, await self._bulk(lines), strict=True):
-            if "error" not in (outcome := item["index"]):
-                moved[document["_id"], document["_seq_no"]] = outcome
-            elif outcome["status"] in (409, 429):
-                again.append(write)
-        return again
+        read = list(zip(distinct, found, strict=True))
+        failed = {write.id for write, document in read if "error" in document}
+        if stale := [(write, document) for write, document in read if self._is_stale(document)]:
+            sources = [document["_source"] for _, document in stale]
+            codes = await asyncio.to_thread(operations.encoded, sources, self.meta, self.model)
+            lines = [
+                line for one, ours in zip(stale, codes, strict=True) for line in self._rewrite(*one, ours)
+            ]
+            for (write, document), outcome in zip(stale, await self._bulk(lines), strict=True):
+                if "error" in outcome:
+                    failed.add(write.id)
+                else:
+                    moved[document["_id"], document["_seq_no"]] = outcome
+        return [write for write in writes if write.id in failed]
 
     def _is_stale(self, document: Json) -> bool:
         if "_source" not in document:
@@ -90,27 +82,39 @@ class Settler:
             text_hash(text) if text else None
         )
 
+    def _rewrite(self, write: Write, document: Json, ours: Json | None) -> list[Json]:
+        """Either way, a newer write or a delete wins. The second way leaves `_version` as it is."""
+        if self.member.has_final_pipeline:  # only a bulk update does not run it again
+            unchanged = {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
+            return [{"update": _address(write) | unchanged}, {"doc": {OBJECT: ours}}]
+        same_version = {"version": document["_version"], "version_type": "external_gte", "pipeline": "_none"}
+        source = operations.users_part(document["_source"]) | ({OBJECT: ours} if ours else {})
+        return [{"index": _address(write) | same_version}, source]
+
     async def _clear(self, writes: list[Write]) -> None:
-        """For a caller who may not read. With no code a document is pending; with an old one, wrong."""
-        names = [field.partition(".")[0].encode() for field in self.meta.text]
-        touched = [
-            write
-            for write in writes
-            if write.kind == "update" and any(name in write.source for name in names)
-        ]
-        if touched:
-            await self._bulk(
-                [line for write in touched for line in ({"update": _address(write)}, {"doc": {OBJECT: None}})]
-            )
+        """With no code a document is pending; with an old one it is wrong. Only an update can leave one."""
+        names = [operations.root(field).encode() for field in self.meta.text]
+        writes = [one for one in writes if one.kind == "update" and any(name in one.source for name in names)]
+        try:  # by the endpoint that the caller used, which may be all that they are allowed
+            if writes and writes[0].action:
+                await self._bulk(
+                    [line for write in writes for line in ({"update": _address(write)}, _NO_CODE)]
+                )
+            elif writes:
+                ((id, routing),) = [(write.id or "", write.routing) for write in writes]
+                params = self._params() | ({"routing": routing} if routing else {})
+                await self.caller.ask(self._path(f"_update/{quote(id, '')}"), params, _NO_CODE)
+        except _FAULTS:
+            notices.warning("Updated documents of %r may have the codes of their old texts.", self.name)
 
     async def _bulk(self, lines: list[Json]) -> list[Json]:
-        params = {key: value for key, value in self.caller.request.query.items() if key == "refresh"}
-        params["require_alias"] = str(
-            self.name in self.member.aliases
-        ).lower()  # never recreate a deleted index
-        body = b"".join(to_json(line) + b"\n" for line in lines)
-        items: list[Json] = (await self.caller.ask(self._path("_bulk"), params, body))["items"]
-        return items
+        body = b"".join(bodies.written(line) + b"\n" for line in lines)
+        return operations.outcomes(await self.caller.ask(self._path("_bulk"), self._params(), body))
+
+    def _params(self) -> dict[str, str]:
+        """`require_alias`, or a write could recreate an index that was just deleted."""
+        is_alias = str(self.name in self.member.aliases).lower()
+        return {"refresh": self.caller.params.get("refresh", "false"), "require_alias": is_alias}
 
     def _path(self, endpoint: str) -> str:
         return f"/{quote(self.name, '')}/{endpoint}"

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import Any, Self
 from urllib.parse import quote
 
+from gistbit.gateway.caller import Caller
 from gistbit.gateway.indexes import FRESH_SECONDS, Indexes, Shared
-from gistbit.gateway.proxy import Caller
 from gistbit.search_templates.request import Opened
 from gistbit.store.members import Member
 from gistbit.store.schema import Json, as_list

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any
 
 from gistbit.errors import InputError
 from gistbit.kb.enrich import Enricher
 from gistbit.store import schema
-from gistbit.store.schema import Json, as_list
+from gistbit.store.schema import Json
 from gistbit.text.normalize import node_name
 
 FACET_VALUES = 10
 _FILTER = re.compile(r"(.+?)(>=|<=|!=|=|>|<)(.*)", re.DOTALL)
 _SHORT_NAMES = {"concept": schema.CONCEPTS, "concepts": schema.CONCEPTS, "related": schema.RELATED}
 _BOUNDS = {">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
-_EXACT = {"term", "terms", "range", "exists", "ids", "geo_distance", "geo_bounding_box"}
 
 
 def _field(name: str, fields: Mapping[str, Json]) -> tuple[str, str]:
@@ -52,23 +50,6 @@ def _clause(text: str, fields: Mapping[str, Json], enricher: Enricher) -> Json:
 def clauses(filters: Sequence[str | Json], fields: Mapping[str, Json], enricher: Enricher) -> list[Json]:
     """A dict is taken as query DSL already."""
     return [_clause(item, fields, enricher) if isinstance(item, str) else item for item in filters]
-
-
-def restrictions(query: Any) -> list[Json]:
-    """What a user's own query demands of every hit. It must bind the hits that the code finds, too."""
-    match query:
-        case {"bool": dict(parts)}:
-            own = {kind: parts[kind] for kind in ("filter", "must_not") if parts.get(kind)}
-            found = [{"bool": own}] if own else []
-            for clause in as_list(parts.get("must", [])):
-                is_exact = isinstance(clause, dict) and clause.keys() & _EXACT
-                found += [clause] if is_exact else restrictions(clause)
-            return found
-        case {"function_score": {"query": inner}} | {"script_score": {"query": inner}}:
-            return restrictions(inner)
-        case {"boosting": {"positive": inner}}:
-            return restrictions(inner)
-    return []
 
 
 def aggregations(facets: Sequence[str], fields: Mapping[str, Json]) -> Json:

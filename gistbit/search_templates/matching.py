@@ -17,13 +17,12 @@ MAX_REACH = 1 / 4
 
 def parameter(query: Query, best: Sequence[Json], model: Model) -> Json:
     """The templates' `matching`, from the best hits of the ranked search."""
-    if not query.has_known_word:  # the code of nonsense is arbitrary, and no similarity reaches 2
-        return {"min_similarity": 2, "ids": []}
+    if not query.has_known_word:  # the code of nonsense is arbitrary
+        return {"radius": -1, "ids": []}
     bits = model.encoder.bits
     distances = [distance for distance in map(distance_of, best) if distance is not None]
     reach = min(min(distances) + BEYOND_NEAREST * bits, MAX_REACH * bits) if distances else 0
-    radius = max(model.radius, reach)
     return {
-        "min_similarity": 1 - 2 * radius / bits,
+        "radius": max(model.radius, int(reach)),
         "ids": [hit["_id"] for hit in best if hit["_score"] >= MIN_SCORE],
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gistbit.errors import InputError
-from gistbit.search_templates.filters import restrictions
+from gistbit.search_templates.lexical import conditions
 from gistbit.search_templates.templates import Mode
 from gistbit.store.schema import Json
 
@@ -53,4 +53,4 @@ class Options:
 
     @property
     def is_filtered(self) -> bool:
-        return bool(self.filters or restrictions(self.lexical))
+        return bool(self.filters or conditions(self.lexical))

@@ -5,7 +5,7 @@ from itertools import islice
 from gistbit.hashing.codes import to_int32s
 from gistbit.kb.wordings import wordings
 from gistbit.model.model import Model
-from gistbit.search_templates import filters, fusion
+from gistbit.search_templates import filters, fusion, lexical
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.query import Query
 from gistbit.search_templates.templates import Mode
@@ -58,7 +58,7 @@ def parameters(
         "size": options.k,
     }
     if options.lexical:
-        params["lexical"] = options.lexical
+        params["lexical"] = lexical.scalable(options.lexical, entry.meta.model)
     elif others := _wordings(query, model, schema.CLAUSES // len(entry.meta.text)):
         params["wordings"] = others
         if options.mode == Mode.HYBRID:
@@ -70,7 +70,7 @@ def parameters(
     conditions: Json = {}
     if options.is_filtered:
         given = filters.clauses(options.filters, entry.fields, model.enricher)
-        conditions["filter"] = given + filters.restrictions(options.lexical)
+        conditions["filter"] = given + lexical.conditions(options.lexical)
     if options.exclude is not None:
         conditions["must_not"] = {"ids": {"values": [options.exclude]}}
     if conditions:

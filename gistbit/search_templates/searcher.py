@@ -21,7 +21,7 @@ from gistbit.store.failures import whole
 from gistbit.store.schema import Json
 
 _BATCH = 256
-_PAUSES = (0.02, 0.1)  # seconds before each new try
+PAUSES = (0.02, 0.1)  # seconds before each new try
 
 
 class Searcher:
@@ -73,7 +73,7 @@ class Searcher:
 
     def _search_or_catch_up(self, opened: Opened, query: Query, options: Options) -> Results:
         """A search that meets a swap fails in many ways, and an unknown field may be new: look again."""
-        for pause in _PAUSES:
+        for pause in PAUSES:
             try:
                 return self._search(opened, query, options)
             except exceptions.ConnectionError:

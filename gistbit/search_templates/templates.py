@@ -33,7 +33,8 @@ def source(path: str) -> str:
 
 def render(mode: Mode, params: Json) -> Json:
     """The body of the search. A request to `_render/template` would cost a round trip and a permission."""
-    body: Json = orjson.loads(_renderer(mode)(params))
+    page = {key: str(params[key]) for key in ("from", "size") if key in params}  # pystache takes 0 for absent
+    body: Json = orjson.loads(_renderer(mode)(params | page))
     return body
 
 

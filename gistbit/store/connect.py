@@ -10,6 +10,7 @@ from opensearchpy import OpenSearch, Urllib3AWSV4SignerAuth
 from gistbit.errors import InputError
 
 TIMEOUT_SECONDS = 120
+CONNECTIONS = 32  # kept open, for threads that share a client
 
 
 def connect(
@@ -31,7 +32,7 @@ def connect(
             raise InputError("Credentials were given, but no cluster: add --url or set GISTBIT_URL.")
         from gistbit.local import node
 
-        return OpenSearch(node.start(), timeout=TIMEOUT_SECONDS)
+        return OpenSearch(node.start(), timeout=TIMEOUT_SECONDS, pool_maxsize=CONNECTIONS)
     host, url_user, url_password = _parse(url)
     options = _authentication(
         user or url_user or os.environ.get("GISTBIT_USER"),
@@ -43,7 +44,7 @@ def connect(
         if not Path(ca_file).is_file():
             raise InputError(f"There is no CA file at {ca_file}.")
         options["ca_certs"] = str(ca_file)
-    return OpenSearch([host], timeout=TIMEOUT_SECONDS, **options)
+    return OpenSearch([host], timeout=TIMEOUT_SECONDS, pool_maxsize=CONNECTIONS, **options)
 
 
 def _parse(url: str) -> tuple[dict[str, Any], str, str]:

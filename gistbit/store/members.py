@@ -23,10 +23,13 @@ class Member:
     meta: Meta | None  # None if it is not ours
     aliases: dict[str, Json]
     has_pipeline: bool
+    has_final_pipeline: bool  # which no request can skip
 
 
 def resolve(client: OpenSearch, expression: str, wildcards: str, timeout: float) -> list[Member]:
     """None at all for an expression that the cluster cannot read."""
+    if expression.startswith("_") and expression != "_all":  # it would name another endpoint
+        return []
     try:
         found = client.indices.get(
             index=expression,
@@ -41,10 +44,9 @@ def resolve(client: OpenSearch, expression: str, wildcards: str, timeout: float)
 
 
 def _member(index: str, about: Json) -> Member:
-    pipelines = {about["settings"]["index"].get(name) for name in _PIPELINES} - {None, "_none"}
-    return Member(
-        index, catalog.read_meta(about.get("mappings", {})), about.get("aliases", {}), bool(pipelines)
-    )
+    default, final = (about["settings"]["index"].get(name, "_none") != "_none" for name in _PIPELINES)
+    meta = catalog.read_meta(about.get("mappings", {}))
+    return Member(index, meta, about.get("aliases", {}), default or final, final)
 
 
 def write_index(members: list[Member], name: str) -> Member | None:

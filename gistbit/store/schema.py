@@ -41,7 +41,8 @@ def cell_name(cell: int) -> str:
 
 def script_ids(model: str) -> dict[str, str]:
     """Named for the model and deleted with it, so that a client with an outdated model gets an error."""
-    return {kind: f"{PREFIX}{kind}-{model}" for kind in ("distance", "similarity", "closeness", "square")}
+    kinds = "distance", "similarity", "within", "closeness", "square", "identity"
+    return {kind: f"{PREFIX}{kind}-{model}" for kind in kinds}
 
 
 def as_list(value: Any) -> list[Any]:

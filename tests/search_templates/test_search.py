@@ -1,8 +1,13 @@
+import json
+import re
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gistbit.errors import ClusterError, InputError, NotFoundError
+from gistbit.search_templates import matching, templates
 from gistbit.search_templates.templates import Mode
 from tests.samples import ids, titles
 
@@ -83,8 +88,26 @@ def test_total_facets_and_pages_describe_one_set(news, mode):
 
 
 def test_the_matching_set_of_hash_is_the_documents_within_the_radius(news):
-    near = [hit.id for hit in news.search("sick dog", 300, "hash") if hit.distance <= news.model.radius]
+    radius = news.request("sick dog", mode="hash", matching=True)["params"]["matching"]["radius"]
+    near = [hit.id for hit in news.search("sick dog", 300, "hash") if hit.distance <= radius]
     assert ids(news.search("sick dog", 300, "hash", facets=["gistbit.concepts"])) == near != []
+
+
+def test_a_query_far_from_every_document_still_matches_its_best_hits(news, monkeypatch):
+    opened, text = news._searcher.opened, "a pet that is ill"
+    monkeypatch.setattr(news._searcher, "_opened", replace(opened, model=replace(opened.model, radius=0)))
+    good = [hit.id for hit in news.search(text) if hit.score >= matching.MIN_SCORE]
+    assert set(ids(news.search(text, 300, matching=True))) >= set(good) != set()
+    by_code = news.search(text, 300, "hash")
+    reach = [hit.id for hit in by_code if hit.distance <= min(by_code[0].distance + 8, 64)]
+    assert ids(news.search(text, 300, "hash", matching=True)) == reach != []
+    assert not news.search("sourdouhg", mode="hash", matching=True)  # a guess at a word widens nothing
+
+
+def test_a_filter_only_narrows_the_matching_set(news):
+    whole = news.search("apple pie", 300, matching=True)
+    food = news.search("apple pie", 300, matching=True, filters=["topic=food"])
+    assert ids(food) == [hit.id for hit in whole if hit.source["topic"] == "food"] != ids(whole)
 
 
 @pytest.mark.parametrize("mode", Mode)
@@ -127,6 +150,37 @@ def test_a_query_is_only_ever_text(news, noise, mode):
     assert 1 <= len(news.search(query, 3, mode, explain=True, facets=[])) <= 3
 
 
+@given(
+    st.lists(SYNTAX | st.text() | st.sampled_from(["apple", "tv", "cheep"]), max_size=5).map(" ".join),
+    st.sampled_from(Mode),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "facets": st.just(["topic"]),
+            "filters": st.just(["topic=food"]),
+            "highlight": st.booleans(),
+            "lexical": st.just({"match": {"title": {"query": '"{{x}}', "boost": 0.5}}}),
+            "weight": st.floats(0, 1),
+        },
+    ),
+)
+def test_our_rendering_of_a_template_is_the_clusters(news, text, mode, options):
+    def plain(value):
+        """Java and Python spell a boost differently."""
+        return json.loads(re.sub(r'(?<="boost": )"(.+?)"', lambda n: repr(float(n[1])), json.dumps(value)))
+
+    request = news.request(f"dog {text}", mode=mode, **options)
+    theirs = news.client.render_search_template(body=request)["template_output"]
+    assert plain(templates.render(mode, request["params"])) == plain(theirs)
+
+
+def test_a_template_of_another_version_is_stored_again(news):
+    broken = {"script": {"lang": "mustache", "source": '{"query": {"match_all": {"boost": "{{gone}}"}}}'}}
+    expected = news.search("dog")
+    news.client.put_script(id="gistbit-hybrid", body=broken)
+    assert news.search("dog") == expected
+
+
 @pytest.mark.parametrize("mode", Mode)
 def test_the_longest_query_stays_under_the_clause_limit(news, mode):
     query = "sourdough " + " ".join(f"w{number}" for number in range(1_800))
@@ -139,6 +193,8 @@ def test_the_longest_query_stays_under_the_clause_limit(news, mode):
     [
         ({"text": "x" * 10_001}, "at most 10,000 characters"),
         ({"mode": "fuzzy"}, "Choose bm25, hash, rerank, hybrid"),
+        ({"weight": 1.5}, "from 0 .words alone. to 1"),
+        ({"lexical": "dog"}, "one clause of query DSL"),
         ({"k": 0}, "k must be at least 1"),
         ({"offset": 9_999}, "at most 10,000"),
         ({"filters": ["topic"]}, "must look like FIELD=VALUE"),

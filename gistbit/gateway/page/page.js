@@ -62,7 +62,9 @@ async function show() {
     ]);
     showConcepts(set, now.concept);
     sides.forEach((side, number) => showHits(side, pages[number], pages[1 - number]));
-    say(now.like ? `More like: ${set.query.slice(0, 300)}` : "", true);
+    const nothing = set.total ? "" : "Nothing matches well. These are only the nearest.";
+    say(now.like ? `More like: ${set.query.slice(0, 300)}` : nothing, true);
+    if (document.activeElement === document.body) text.focus();
   } catch (error) {
     if (!signal.aborted) say(error.message);
   }
