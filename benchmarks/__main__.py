@@ -1,5 +1,6 @@
 """python -m benchmarks DATA"""
 
+import random
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import quality, results, scale, sets, speed, tables, targets
+from benchmarks import gateway, quality, results, scale, sets, speed, tables, targets
 from benchmarks.builds import Builds, Size
 from benchmarks.quality import Variant
 from benchmarks.results import Figures
@@ -19,6 +20,7 @@ class Part(StrEnum):
     QUALITY = "quality"
     SPEED = "speed"
     SCALE = "scale"
+    GATEWAY = "gateway"
 
 
 def main(
@@ -45,7 +47,7 @@ def main(
     if Part.QUALITY in parts and not found:
         raise typer.BadParameter(f"No folder in {data} has corpus.jsonl and queries.jsonl.")
     if set(parts) - {Part.QUALITY} and not has_titles:
-        raise typer.BadParameter(f"Speed and scale need {data / 'scale' / 'titles.txt.gz'}.")
+        raise typer.BadParameter(f"Speed, scale and the gateway need {data / 'scale' / 'titles.txt.gz'}.")
 
     def record(figures: Figures) -> None:
         results.add(out, figures)
@@ -63,6 +65,15 @@ def main(
             if Part.SPEED in parts:
                 record({"speed": (figures := speed.measure(builds))})
                 rates = figures["titles_per_second"]
+            if Part.GATEWAY in parts:
+                index, _ = builds.ours(Size.parse(SIZES[1]))
+                record(
+                    {
+                        "gateway": gateway.measure(
+                            index, random.Random(0).sample(builds.titles, len(builds.titles))
+                        )
+                    }
+                )
             for size in sizes or map(Size.parse, SIZES) if Part.SCALE in parts else ():
                 rates = rates or speed.rates(speed.transformers(), builds.titles)
                 record({"scale": {str(builds.capped(size)): scale.measure(builds, size, rates)}})

@@ -3,16 +3,18 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from statistics import fmean
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from benchmarks import peers
 from benchmarks.peers import Vectors
-from benchmarks.results import BINARY, BM25, FUSION, MINILM, NDCG, STATIC, TYPO
+from benchmarks.results import BINARY, BM25, FUSION, HELD, MINILM, NDCG, PURE, STATIC, TYPO
 from benchmarks.sets import JUDGED, TOPICAL, Dataset
 from benchmarks.typos import with_typo
-from gistbit import Index
+from gistbit import Index, Results
+from gistbit.search_templates.options import MAX_DEPTH
 
 Scores: TypeAlias = dict[str, dict[str, float]]  # by method, then by metric
 
@@ -85,6 +87,8 @@ def _search(dataset: Dataset, index: Index, mode: str, queries: Sequence[str]) -
 def _defaults(dataset: Dataset, index: Index) -> Scores:
     modes = {BM25: "bm25", "hash": "hash", "rerank": "rerank", "hybrid": "hybrid"}
     scores = {method: _search(dataset, index, mode, dataset.queries) for method, mode in modes.items()}
+    sets = index.search_many(dataset.queries, matching=True, k=MAX_DEPTH)
+    scores["hybrid"] |= matching_set(dataset, sets, index.search_many(dataset.queries))
     if not dataset.topical:
         scores[FUSION] = _fusion(dataset, index)
     if dataset.name in JUDGED:
@@ -93,6 +97,19 @@ def _defaults(dataset: Dataset, index: Index) -> Scores:
         for method in (BM25, "hybrid"):
             scores[method][TYPO] = _search(dataset, index, modes[method], slipped)[NDCG]
     return scores
+
+
+def matching_set(dataset: Dataset, sets: Iterable[Results], pages: Iterable[Results]) -> dict[str, float]:
+    """Topical: the mean share of a set that is relevant, where an empty one scores 0.
+
+    Judged: of all relevant hits on the ranked pages of ten, the share that is in their query's set.
+    """
+    shares, held = [], []
+    for question, found, page in zip(dataset.questions, sets, pages, strict=True):
+        relevant = {hit.id for hit in found if dataset.judge.gain(question, hit)}
+        shares.append(len(relevant) / max(len(found), 1))
+        held += [hit.id in relevant for hit in page if dataset.judge.gain(question, hit)]
+    return {PURE: fmean(shares)} if dataset.topical else {HELD: fmean(held)}
 
 
 def _fusion(dataset: Dataset, index: Index) -> dict[str, float]:

@@ -24,3 +24,15 @@ def bytes_all_told(build: Figures) -> float:
 
 def hybrid_over_bm25(build: Figures, percentile: str) -> float:
     return build["latency_ms"]["hybrid"][percentile] / build["latency_ms"]["bm25"][percentile]
+
+
+def added_ms(gateway: Figures) -> float:
+    return max(times["gateway"] - times["direct"] for times in gateway["pass_through_ms"].values())
+
+
+def throughput_share(gateway: Figures) -> float:
+    return gateway["hybrid_per_second"]["gateway"] / gateway["hybrid_per_second"]["direct"]
+
+
+def memory_growth(gateway: Figures) -> float:
+    return gateway["memory_bytes"][-1] / gateway["memory_bytes"][0]

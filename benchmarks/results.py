@@ -23,7 +23,8 @@ GISTBIT = "gistbit"
 ONE_CORE = "gistbit, one core"
 
 P100, P10, NDCG, TYPO = "precision@100", "precision@10", "ndcg@10", "ndcg@10 with a typo"
-HEADLINE = {P100: TOPICAL, P10: TOPICAL, NDCG: JUDGED, TYPO: JUDGED}
+HELD, PURE = "relevant hits in the matching set", "precision of the matching set"
+HEADLINE = {P100: TOPICAL, P10: TOPICAL, NDCG: JUDGED, TYPO: JUDGED, HELD: JUDGED, PURE: TOPICAL}
 
 
 def merged(old: Figures, new: Figures) -> Figures:

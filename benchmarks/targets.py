@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from benchmarks import ratios
-from benchmarks.results import BM25, GISTBIT, INT8, MINILM, NDCG, P10, P100, Figures, mean
+from benchmarks.results import BM25, GISTBIT, HELD, INT8, MINILM, NDCG, P10, P100, PURE, Figures, mean
 from benchmarks.sets import JUDGED, TOPICAL
 from benchmarks.tables import markdown
 
@@ -50,6 +50,10 @@ def _million(name: str, test: str, bound: float, value: Callable[[Figures], floa
     )
 
 
+def _gateway(value: Callable[[Figures], float]) -> Callable[[Figures], float]:
+    return lambda figures: value(figures["gateway"])
+
+
 TARGETS = (
     _mean("hash", P100, 0.78),
     _lead("hash", MINILM, P100, ">", [*TOPICAL, "thucnews-zh"]),
@@ -82,6 +86,11 @@ TARGETS = (
         4,
         _ratio("process_seconds", "gistbit search", "import opensearchpy"),
     ),
+    _mean("hybrid", HELD, 0.9),
+    _mean("hybrid", PURE, 0.75),
+    Target("Gateway: ms added to a request that passes through", "≤", 1, _gateway(ratios.added_ms)),
+    Target("Gateway: share of the direct throughput", "≥", 0.6, _gateway(ratios.throughput_share)),
+    Target("Gateway: memory at the end, over that at the start", "≤", 1.05, _gateway(ratios.memory_growth)),
 )
 
 

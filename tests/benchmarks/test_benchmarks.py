@@ -4,7 +4,21 @@ import numpy as np
 import pytest
 
 from benchmarks import chart, peers, phases, quality, results, sets, speed, tables, targets
-from benchmarks.results import BINARY, BM25, FUSION, GISTBIT, INT8, MINILM, NDCG, P10, P100, STATIC
+from benchmarks.results import (
+    BINARY,
+    BM25,
+    FUSION,
+    GISTBIT,
+    HELD,
+    INT8,
+    MINILM,
+    NDCG,
+    P10,
+    P100,
+    PURE,
+    STATIC,
+)
+from gistbit import Hit, Results
 
 
 def write(folder, corpus, queries):
@@ -49,6 +63,17 @@ def test_a_judged_set_joins_titles_and_has_linear_gain(tmp_path):
     assert dataset.texts == ["A b"] * 3
     scores = dataset.score(quality.ranked(dataset, [np.array([0.1, 0.9, 0.5])]))
     assert scores == {NDCG: pytest.approx((1 + 2 / 2) / (2 + 1 / np.log2(3)))}
+
+
+def test_an_empty_matching_set_scores_nothing_and_only_relevant_hits_must_be_in_one(tmp_path):
+    def pages(*queries):
+        return [Results("", [Hit(id, 0, None, {}, {}, None) for id in ids]) for ids in queries]
+
+    rows = [{"id": id, "text": "t", "label": label} for id, label in zip("xyz", "aab", strict=True)]
+    write(tmp_path, rows, rows[:2])
+    assert quality.matching_set(sets.load(tmp_path), pages("xz", ""), pages("x", "x")) == {PURE: 0.25}
+    (tmp_path / "qrels.tsv").write_text("x\tx\t1\nx\ty\t1\ny\tz\t1\n")
+    assert quality.matching_set(sets.load(tmp_path), pages("x", "z"), pages("xyz", "z")) == {HELD: 2 / 3}
 
 
 def test_fusion_scales_bm25_by_its_top_and_keeps_what_only_the_cosine_finds():
@@ -118,6 +143,11 @@ def test_each_target_is_judged_in_its_own_direction(figures):
             "scan_over_hash": 31,
         }
     }
+    figures["gateway"] = {
+        "pass_through_ms": {"a": {"direct": 1, "gateway": 1.5}, "b": {"direct": 3, "gateway": 4.25}},
+        "hybrid_per_second": {"direct": 200, "gateway": 140},
+        "memory_bytes": [100, 300, 110],
+    }
     met, missed, absent = "met", "**missed**", ["", "not measured"]
     assert list(verdicts(figures).values()) == [
         *(["0.79", met], ["0", missed], ["0.82", missed], absent, absent),
@@ -125,6 +155,7 @@ def test_each_target_is_judged_in_its_own_direction(figures):
         *(["50", met], ["3", missed], ["20", met], ["1.5", met], ["1.2", missed]),
         *(["1.8", met], ["2.1", missed], ["0.92", missed], ["0.96", met], ["31", met]),
         *(["310", met], ["330", missed], ["3", met]),
+        *(absent, absent, ["1.25", missed], ["0.7", met], ["1.1", missed]),
     ]
 
 
