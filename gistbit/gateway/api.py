@@ -55,7 +55,8 @@ async def names(caller: Caller, indexes: Indexes) -> web.Response:
     found = []
     for name in sorted(one.meta.name for one in members if one.meta and one.meta.name in one.aliases):
         try:
-            found += [name] if await readable(caller, Target(name)) else []
+            shards, _ = await readable(caller, Target(name))
+            found += [name] if shards else []
         except Refusal as error:
             if error.reply.status not in (403, 404):  # a 401 makes the browser ask for a password
                 raise

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeAlias
 
 from gistbit.search_templates.templates import Mode
@@ -26,6 +27,7 @@ _COMPOUND = {
     "has_parent": (("query",), ()),
     "hybrid": (("queries",), ()),
 }
+_SIGNIFICANT = ("significant_terms", "significant_text")
 _NO_SECOND_PHASE = ("has_child", "has_parent", "hybrid")
 
 
@@ -72,13 +74,10 @@ def in_query(query: Any, visit: Visit, place: Place) -> Any:
     if place.role is Role.RANKS and ("min_score" in parts or kind in _NO_SECOND_PHASE):
         place = replace(place, role=Role.RANKS_AT_ONCE)
     selecting = place if place.role is Role.HIGHLIGHTS else replace(place, role=Role.SELECTS)
+    scores, selects = (partial(in_query, visit=visit, place=one) for one in (place, selecting))
     scored, unscored = _COMPOUND[kind]
-    parts = _at(parts, scored, lambda inner: in_query(inner, visit, place))
-    parts = _at(parts, unscored, lambda inner: in_query(inner, visit, selecting))
-    parts = _at(
-        parts, ["functions"], lambda each: _at(each, ["filter"], lambda it: in_query(it, visit, selecting))
-    )
-    return {kind: parts}
+    parts = _at(_at(parts, scored, scores), unscored, selects)
+    return {kind: _at(parts, ["functions"], lambda functions: _at(functions, ["filter"], selects))}
 
 
 def in_body(body: Json, visit: Visit, place: Place) -> Json:
@@ -123,10 +122,8 @@ def _in_aggregations(holder: Any, selects: Callable[[Any], Any]) -> Any:
     def aggregation(one: Any) -> Any:
         one = _at(one, ["filter"], selects)
         one = _at(one, ["filters", "adjacency_matrix"], lambda how: _at(how, ["filters"], filters))
-        significant = ["significant_terms", "significant_text"]
-        return _in_aggregations(
-            _at(one, significant, lambda how: _at(how, ["background_filter"], selects)), selects
-        )
+        one = _at(one, _SIGNIFICANT, lambda how: _at(how, ["background_filter"], selects))
+        return _in_aggregations(one, selects)
 
     return _at(holder, ["aggs", "aggregations"], lambda named: _each(named, aggregation))
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from cachetools import TTLCache
 from opensearchpy import OpenSearch, exceptions
 
+from gistbit.errors import ModelError
 from gistbit.gateway.replies import Failure, Unreachable
 from gistbit.gateway.upstream import CONNECT_SECONDS
 from gistbit.model.model import Model
@@ -65,6 +66,8 @@ class Indexes:
                 return await self._own(members.resolve, expression, wildcards, LOOKUP_SECONDS)
             except Unreadable:
                 return None
+            except ModelError as error:  # its message names an index, which the caller may have no right to
+                raise ModelError("An index was made by a newer gistbit: upgrade the gateway.") from error
 
         return await self._members.get((expression, wildcards), look, fresh)
 

@@ -1,6 +1,6 @@
 """Turn what one caller asks for into requests, asking the cluster as that caller."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from gistbit.gateway.asks import Ask
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.clauses import Role
 from gistbit.gateway.indexes import Unreadable
-from gistbit.gateway.ranking import Ranking, guarded
+from gistbit.gateway.ranking import Ranking, guarded, joined
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target, View, Views, readable
 from gistbit.search_templates import templates
@@ -67,10 +67,9 @@ class Planner:
         for clause, place in sorted(found, key=lambda one: one[1].role is not Role.SELECTS):
             ask = asks.of_clause(clause)
             highlight = "highlight" in body or place.role is Role.HIGHLIGHTS
-            ask = replace(
-                ask, options=replace(ask.options, matching=shape.limits(place), highlight=highlight)
-            )
-            requests = await self.requests(view, ask, rewrite.conditions(place, rankings), shape.depth)
+            options = replace(ask.options, matching=shape.limits(place), highlight=highlight)
+            around = rewrite.conditions(place, rankings)
+            requests = await self.requests(view, replace(ask, options=options), around, shape.depth)
             rankings[id(clause)] = Ranking.of(_rendered(view, requests), ask.own)
         return rewrite.spliced(body, shape, rankings)
 
@@ -83,20 +82,8 @@ class Planner:
         requests = await self.filled(view, asks.of_params(params | {"mode": str(mode)}))
         if not view.parts[0].guard:
             return call | requests[0][1]
-        # One set of parameters cannot serve several models, so their rankings are joined here.
-        bodies = _rendered(view, requests)
-        ranking = Ranking.of(bodies, {})
-        body = {key: value for key, value in bodies[0].items() if key != "script_fields"} | {
-            "query": ranking.first
-        }
-        if ranking.second:
-            body["rescore"] = ranking.rescoring(ranking.second)
-        if ranking.words:
-            body["highlight"] |= {"highlight_query": ranking.words}
-        return {key: call[key] for key in call.keys() - {"id"}} | {
-            "source": _AS_GIVEN,
-            "params": {"body": body},
-        }
+        inline = {"source": _AS_GIVEN, "params": {"body": joined(_rendered(view, requests))}}
+        return {key: call[key] for key in call.keys() - {"id"}} | inline
 
     async def check_none_left(self, target: Target, body: bytes) -> None:
         if clauses.STRAY_MATCH.search(body) and (await self.view(target)).parts:
@@ -124,15 +111,11 @@ class Planner:
         """For each part, the query as its model reads it and the call of the template."""
         text, owner = ask.text, None
         if ask.like is not None:
-            fields: Mapping[str, list[str]] = {
-                part.opened.entry.build: part.opened.entry.meta.text for part in view.parts
-            }
+            fields = {part.opened.entry.build: part.opened.entry.meta.text for part in view.parts}
             owner, text = await self._run(stored_text(view.target.expression, ask.like, fields), view.target)
         requests = []
         for part in view.parts:
-            options = (
-                replace(ask.options, exclude=ask.like) if part.opened.entry.build == owner else ask.options
-            )
+            options = replace(ask.options, exclude=ask.like if part.opened.entry.build == owner else None)
             (query,) = read_queries([text], part.opened.model, options)
             steps = request(part.opened, query, options, around, part.is_filtered or depth > SURE_DEPTH)
             call = await self._run(steps, view.target, part.guard)

@@ -62,5 +62,17 @@ class Ranking:
         return self.rescore | {"query": self.rescore["query"] | {"rescore_query": query}}
 
 
+def joined(bodies: Sequence[Json]) -> Json:
+    """One template's search of several indexes, whose models no one set of parameters can serve."""
+    ranking = Ranking.of(bodies, {})
+    body = bodies[0] | {"query": ranking.first}
+    del body["script_fields"]  # the distance is one model's
+    if ranking.second:
+        body["rescore"] = ranking.rescoring(ranking.second)
+    if ranking.words:
+        body["highlight"] = body["highlight"] | {"highlight_query": ranking.words}
+    return body
+
+
 def _any(queries: list[Json]) -> Json:
     return queries[0] if len(queries) == 1 else {"bool": {"should": queries}}

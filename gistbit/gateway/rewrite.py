@@ -10,13 +10,9 @@ from gistbit.gateway.ranking import Ranking
 from gistbit.search_templates.lexical import keys, without_inner_hits
 from gistbit.store.schema import Json, as_list
 
-_BY_SCORE: tuple[Any, ...] = (
-    [],
-    ["_score"],
-    [{"_score": "desc"}],
-    [{"_score": {"order": "desc"}}],
-    [{"_score": {}}],
-)
+_BY_SCORE = ("_score", {"_score": "desc"}, {"_score": {"order": "desc"}})
+# OpenSearch refuses a rescore with some of these, and the others see only the scores before it.
+_NO_RESCORE = ("collapse", "search_after", "min_score", "indices_boost")
 _TRUE = ("", "true")
 
 
@@ -33,14 +29,12 @@ class Shape:
         size = _whole(params.get("size", body.get("size")), 10)
         depth = _whole(params.get("from", body.get("from")), 0) + size
         aggregations = body.get("aggs") or body.get("aggregations")
-        # OpenSearch refuses a rescore with the first five; the others see only the scores before it.
+        order = as_list(body.get("sort") or "_score")
         at_once = (
-            as_list(body.get("sort") or []) not in _BY_SCORE
+            len(order) > 1
+            or order[0] not in _BY_SCORE
             or any(name in params for name in ("sort", "scroll"))
-            or any(
-                body.get(name) is not None
-                for name in ("collapse", "search_after", "min_score", "indices_boost")
-            )
+            or any(body.get(name) is not None for name in _NO_RESCORE)
             or "top_hits" in keys(aggregations)
         )
         totals = str(params.get("track_total_hits", body.get("track_total_hits"))).lower()
@@ -96,15 +90,11 @@ def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
     if ranking and not shape.needs_set:
         # Candidates are no total. One hit beyond the page says whether there is a next, at no cost.
         result.setdefault("track_total_hits", shape.depth + 1)
-    if (
-        isinstance(how := body.get("highlight"), dict)
-        and not how.get("highlight_query")
-        and clauses.has_ours(query)
-    ):
-        # Or the highlighter would mark the names of cells, and fail on the scripts.
-        result["highlight"] = how | {
-            "highlight_query": clauses.in_query(query, first_phase, Place(Role.HIGHLIGHTS))
-        }
+    how = body.get("highlight")
+    if isinstance(how, dict) and not how.get("highlight_query") and clauses.has_ours(query):
+        # Or the highlighter would mark the names of cells.
+        words = clauses.in_query(query, first_phase, Place(Role.HIGHLIGHTS))
+        result["highlight"] = result["highlight"] | {"highlight_query": words}
     return result
 
 

@@ -76,7 +76,9 @@ class Views:
         return await self._views.get(key, lambda: self._look(caller, target, members or []))
 
     async def _look(self, caller: Caller, target: Target, members: list[Member]) -> View:
-        names = await readable(caller, target)
+        shards, names = await readable(caller, target)
+        if shards and len(members) == 1:  # an empty index has no bucket to show its name
+            names = names or {members[0].index}
         if not names <= {member.index for member in members}:  # a name has just moved
             members = await self.members(target, fresh=True) or []
         parts = []
@@ -96,12 +98,13 @@ class Views:
         return View(target, members, parts)
 
 
-async def readable(caller: Caller, target: Target) -> set[str]:
-    """The cluster decides, by a search: that needs no permission beyond the one that the caller is using."""
+async def readable(caller: Caller, target: Target) -> tuple[int, set[str]]:
+    """How many shards, and which indexes. A search decides: it needs no right beyond the one being used."""
     names = {"terms": {"field": "_index", "size": _MAX_INDEXES, "min_doc_count": 0}}
     body = {"size": 0, "terminate_after": 1, "track_total_hits": False, "aggs": {"names": names}}
     response = await target.search(caller, body)
-    return {bucket["key"] for bucket in response.get("aggregations", {}).get("names", {}).get("buckets", [])}
+    buckets = response.get("aggregations", {}).get("names", {}).get("buckets", [])
+    return response["_shards"]["total"], {bucket["key"] for bucket in buckets}
 
 
 def _is_filtered(member: Member, target: Target) -> bool:

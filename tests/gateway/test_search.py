@@ -378,6 +378,14 @@ def test_no_search_fails_or_comes_back_empty_while_the_index_is_replaced(gateway
     assert set(outcomes) == {50, 60}
 
 
+def test_an_index_with_no_documents_left_finds_nothing(gateway, client, create):
+    index = create(titles()[:20], text="title")
+    client.delete_by_query(index=index.name, body={"query": {"match_all": {}}}, refresh=True)
+    client.indices.forcemerge(index=index.name, max_num_segments=1)
+    client.indices.refresh(index=index.name)
+    assert found(gateway.post(f"/{index.name}/_search", {"query": clause(TEXT)})) == []
+
+
 def test_a_stored_weight_is_followed(gateway, create):
     index = create(titles()[:50], text="title")
     by_code = scores(gateway.post(f"/{index.name}/_search", {"query": clause(TEXT, weight=1)}))
