@@ -92,6 +92,15 @@ def shop(client):
     index.delete()
 
 
+@pytest.fixture
+def dummy_aws_keys(monkeypatch):
+    """So that nothing looks for real ones."""
+    monkeypatch.delenv("AWS_PROFILE", raising=False)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "DUMMY")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
 @dataclass
 class Outcome:
     code: int

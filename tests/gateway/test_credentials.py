@@ -116,14 +116,7 @@ def test_a_gateway_without_credentials_says_so_and_still_passes_the_rest(secured
 
 
 @pytest.mark.parametrize("signs", [False, True])
-def test_callers_requests_are_signed_only_on_request(monkeypatch, signs):
-    monkeypatch.delenv("AWS_PROFILE", raising=False)
-    for name, value in {
-        "ACCESS_KEY_ID": "DUMMY",
-        "SECRET_ACCESS_KEY": "dummy",
-        "EC2_METADATA_DISABLED": "true",
-    }.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
+def test_callers_requests_are_signed_only_on_request(dummy_aws_keys, signs):
     seen = []
     with (
         mock(lambda request: seen.append(request) or (200, JSON, b"{}")) as url,

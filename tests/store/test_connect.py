@@ -60,14 +60,7 @@ def test_an_api_key_is_sent():
     assert seen[0].headers["Authorization"] == "ApiKey a2V5"
 
 
-def test_sigv4_signs(monkeypatch):
-    monkeypatch.delenv("AWS_PROFILE", raising=False)
-    for variable, value in {
-        "ACCESS_KEY_ID": "DUMMY",
-        "SECRET_ACCESS_KEY": "dummy",
-        "EC2_METADATA_DISABLED": "true",
-    }.items():
-        monkeypatch.setenv(f"AWS_{variable}", value)
+def test_sigv4_signs(dummy_aws_keys):
     with server() as (url, seen):
         Index("a", connect(url, aws_region="eu-west-1")).exists()
     assert seen[0].headers["Authorization"].startswith("AWS4-HMAC-SHA256 Credential=DUMMY/")
