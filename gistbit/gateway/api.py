@@ -55,8 +55,8 @@ async def names(caller: Caller, indexes: Indexes) -> web.Response:
     found = []
     for name in sorted(one.meta.name for one in members if one.meta and one.meta.name in one.aliases):
         try:
-            shards, _ = await readable(caller, Target(name))
-            found += [name] if shards else []
+            if (await readable(caller, Target(name)))["_shards"]["total"]:
+                found.append(name)
         except Refusal as error:
             if error.reply.status not in (403, 404):  # a 401 makes the browser ask for a password
                 raise
@@ -79,7 +79,8 @@ async def search(planner: Planner, name: str) -> web.StreamResponse:
     async def attempt() -> Reply:
         view, ask = await _read(planner, name)
         options = replace(ask.options, explain=True, facets=[schema.CONCEPTS] * ask.options.matching)
-        ((query, call),) = await planner.filled(view, replace(ask, options=options))
+        size = {"size": ask.own.get("size", options.k)}
+        ((query, call),) = await planner.filled(view, replace(ask, options=options, own=size))
         response = await view.target.search(
             planner.caller, templates.render(Mode(options.mode), call["params"])
         )

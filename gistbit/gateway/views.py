@@ -9,6 +9,7 @@ from urllib.parse import quote
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.indexes import FRESH_SECONDS, Indexes, Shared
 from gistbit.search_templates.request import Opened
+from gistbit.store.failures import whole
 from gistbit.store.members import Member
 from gistbit.store.schema import Json, as_list
 from gistbit.text.normalize import mend
@@ -76,11 +77,15 @@ class Views:
         return await self._views.get(key, lambda: self._look(caller, target, members or []))
 
     async def _look(self, caller: Caller, target: Target, members: list[Member]) -> View:
-        shards, names = await readable(caller, target)
-        if shards and len(members) == 1:  # an empty index has no bucket to show its name
-            names = names or {members[0].index}
+        response = await readable(caller, target)
+        buckets = response.get("aggregations", {}).get("names", {}).get("buckets", [])
+        names = {bucket["key"] for bucket in buckets}
         if not names <= {member.index for member in members}:  # a name has just moved
             members = await self.members(target, fresh=True) or []
+        if any(member.meta and member.index not in names for member in members):
+            whole(response, target.expression)  # or an index whose shards failed would pass for a closed one
+            if len(members) == 1 and response["_shards"]["total"]:  # it is empty, and so has no bucket
+                names.add(members[0].index)
         parts = []
         for member in members:
             if member.meta and member.index in names:
@@ -89,22 +94,19 @@ class Views:
                 guard = {"term": {"_index": name}}
                 entry = await self._indexes.entry(member)
                 count = await target.search(caller, {"query": guard, "size": 0, "track_total_hits": True})
-                model, legacy_bm25 = (
-                    await self._indexes.model(entry.meta.model),
-                    await self._indexes.legacy_bm25(),
+                model = await self._indexes.model(entry.meta.model)
+                opened = Opened(
+                    entry, model, count["hits"]["total"]["value"], await self._indexes.legacy_bm25()
                 )
-                opened = Opened(entry, model, count["hits"]["total"]["value"], legacy_bm25)
                 parts.append(Part(opened, guard if len(members) > 1 else None, _is_filtered(member, target)))
         return View(target, members, parts)
 
 
-async def readable(caller: Caller, target: Target) -> tuple[int, set[str]]:
-    """How many shards, and which indexes. A search decides: it needs no right beyond the one being used."""
+async def readable(caller: Caller, target: Target) -> Json:
+    """A search with a bucket for each index. It needs no right beyond the one that the caller is using."""
     names = {"terms": {"field": "_index", "size": _MAX_INDEXES, "min_doc_count": 0}}
     body = {"size": 0, "terminate_after": 1, "track_total_hits": False, "aggs": {"names": names}}
-    response = await target.search(caller, body)
-    buckets = response.get("aggregations", {}).get("names", {}).get("buckets", [])
-    return response["_shards"]["total"], {bucket["key"] for bucket in buckets}
+    return await target.search(caller, body)
 
 
 def _is_filtered(member: Member, target: Target) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gistbit import Index
 from gistbit.search_templates.templates import Mode
-from tests.gateway.running import clause, eventually, found, scores
+from tests.gateway.running import clause, eventually, forwarded, found, mock, scores, serving
 from tests.samples import ids, products, titles
 
 TEXT = "cheap flights"
@@ -384,6 +384,19 @@ def test_an_index_with_no_documents_left_finds_nothing(gateway, client, create):
     client.indices.forcemerge(index=index.name, max_num_segments=1)
     client.indices.refresh(index=index.name)
     assert found(gateway.post(f"/{index.name}/_search", {"query": clause(TEXT)})) == []
+
+
+def test_an_index_whose_shards_did_not_answer_is_not_quietly_left_out(url, news, dated):
+    def without_dated(request):
+        if b'"names"' not in request.body:
+            return forwarded(request, url)
+        request.path = f"/{news.name}/_search"
+        status, headers, body = forwarded(request, url)
+        return status, headers, body.replace(b'"_shards":{"total":1', b'"_shards":{"total":4')
+
+    with mock(without_dated) as front, serving(front) as gateway:
+        path = f"/{news.name},{dated.name}/_search"
+        assert "Only a part" in gateway.error(path, {"query": clause(TEXT)}, 502)
 
 
 def test_a_stored_weight_is_followed(gateway, create):
