@@ -54,7 +54,9 @@ def request(
     opened: Opened, query: Query, options: Options, around: Sequence[Json] = (), count_first: bool = False
 ) -> Steps[Json]:
     """The body for NAME/_search/template. `around` are conditions that the caller will apply by itself."""
-    top_score = (yield from _top_score(options.lexical)) if options.lexical else None
+    top_score = None
+    if options.lexical and options.mode == Mode.HYBRID:
+        top_score = yield from _top_score(options.lexical)
     params = parameters(query, options, opened.entry, opened.model, opened.legacy_bm25, top_score)
     if options.needs_set:
         params["matching"] = yield from _matching(opened, query, options, top_score)
