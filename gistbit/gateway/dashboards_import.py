@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 import urllib3
 
 from gistbit.errors import ClusterError, InputError
 from gistbit.gateway.dashboards import ndjson
+from gistbit.store.connect import split_url
 from gistbit.store.schema import Json
 
 TIMEOUT_SECONDS = 60
@@ -52,12 +53,7 @@ def target(
 
 def _parse(url: str) -> tuple[str, str, str]:
     """The address, the user and the password. No error repeats the password."""
-    try:
-        parts = urlsplit(url)
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound or "@" in "".join(parts[2:]):
+    if (parts := split_url(url)) is None or parts.port == 0:
         raise InputError(
             "--import must look like http://host:5601 or https://user:password@host/base (percent-encoded)."
         )

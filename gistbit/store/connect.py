@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from opensearchpy import OpenSearch, Urllib3AWSV4SignerAuth
 
@@ -47,25 +47,26 @@ def connect(
     return OpenSearch([host], timeout=TIMEOUT_SECONDS, pool_maxsize=CONNECTIONS, **options)
 
 
-def _parse(url: str) -> tuple[dict[str, Any], str, str]:
-    """The host as the client takes it, the user and the password. No error repeats the URL's password."""
+def split_url(url: str) -> SplitResult | None:
+    """None unless it is sound HTTP or HTTPS. An `@` after the host is from an unencoded password."""
     try:
         parts = urlsplit(url)
-        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
-    except (ValueError, KeyError):
-        parts = None
-    if (
-        parts is None
-        or parts.scheme not in ("http", "https")
-        or not parts.hostname
-        or "@" in "".join(parts[2:])
-    ):
+        _ = parts.port  # which is checked only when it is read
+    except ValueError:
+        return None
+    is_sound = parts.scheme in ("http", "https") and parts.hostname and "@" not in "".join(parts[2:])
+    return parts if is_sound else None
+
+
+def _parse(url: str) -> tuple[dict[str, Any], str, str]:
+    """The host as the client takes it, the user and the password. No error repeats the URL's password."""
+    if (parts := split_url(url)) is None:
         raise InputError(
             "The URL must look like http://host:9200 or https://user:password@host (percent-encoded)."
         )
     host = {
         "host": parts.hostname,
-        "port": port,
+        "port": parts.port or {"http": 80, "https": 443}[parts.scheme],
         "use_ssl": parts.scheme == "https",
         "url_prefix": parts.path,
     }
