@@ -71,7 +71,7 @@ def _free_text(query: Any) -> str | None:
 def _elsewhere(text: str, typed: Json, parts: Sequence[Part]) -> list[Json]:
     """What the bar finds and the set cannot: a brand or an order number, and other indexes' documents."""
     found: list[Json] = []
-    own = {field.rstrip(".") for part in parts for field in part.opened.entry.meta.text}
+    own = {field for part in parts for field in part.opened.entry.meta.searched}
     if others := {path for part in parts for path in _users_fields(part)} - own:
         found.append({"bool": {"filter": _every_word(text, others)}})
         words = [word for word in text.split() if word.lower() not in UNSEARCHED_WORDS]

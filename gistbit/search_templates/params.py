@@ -50,7 +50,7 @@ def parameters(
     """All but `probe` and `matching`. `top_score` is the best that the user's own lexical query gives."""
     params: Json = {
         "query": query.text,
-        "fields": [field.rstrip(".") for field in entry.meta.text],
+        "fields": entry.meta.searched,
         "model": entry.meta.model,
         "encoder": entry.meta.encoder,
         "code": to_int32s(query.code),

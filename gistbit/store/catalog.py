@@ -32,6 +32,11 @@ class Meta:
     lexical_weight: float = EVEN_WEIGHT  # the same, beside the user's own query
     version: int = schema.VERSION
 
+    @property
+    def searched(self) -> list[str]:
+        """The text columns as OpenSearch names them: `Order No.` loses its dot."""
+        return [column.rstrip(".") for column in self.text]
+
 
 @dataclass(frozen=True)
 class Entry:

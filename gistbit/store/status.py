@@ -25,7 +25,7 @@ class Status:
 def status(client: OpenSearch, name: str) -> Status:
     meta = catalog.require(client, name).meta
     # `exists` would count blank texts too, which never get a code.
-    has_words = [{"wildcard": {field.rstrip("."): "?*"}} for field in meta.text]
+    has_words = [{"wildcard": {field: "?*"}} for field in meta.searched]
     uncoded = {"bool": {"should": has_words, "must_not": {"exists": {"field": schema.CELL}}}}
     sizes = client.indices.stats(index=name, metric="store")["_all"]["primaries"]
     return Status(
