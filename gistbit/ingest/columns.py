@@ -23,6 +23,11 @@ class Source:
     name: str
     rows: Iterable[Mapping[str, Any]]
 
+    @classmethod
+    def of(cls, documents: Any) -> "Source":
+        """From a Source, an iterable of dicts or a pandas DataFrame."""
+        return documents if isinstance(documents, Source) else cls("the documents", documents)
+
     def checked(self) -> Iterator[Json]:
         for number, row in enumerate(self.rows, 1):
             if type(row) is not dict and not isinstance(row, Mapping):

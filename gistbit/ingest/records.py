@@ -1,5 +1,6 @@
 """One row, made ready to store: its id, its text, its label and its JSON."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ class Record(NamedTuple):
     text: str
     label: str
     source: bytes
+    place: Sequence[int] = ()  # in a spool: which of its sources, and where in that
 
 
 def to_json(row: Json) -> bytes:
