@@ -8,13 +8,14 @@ import typer
 from gistbit import knowledge
 from gistbit.cli.options import Cluster, KbFiles, Name, open_index, with_cluster
 from gistbit.errors import InputError
-from gistbit.files.source import read_json
+from gistbit.files.source import STDIN, read_json
+from gistbit.files.spellings import DateOrder, DecimalMark
 from gistbit.index import Index
-from gistbit.ingest import readers
-from gistbit.ingest.columns import Source
+from gistbit.ingest import columns, readers
 from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
+from gistbit.store import catalog
 from gistbit.store.catalog import Meta
 
 
@@ -23,7 +24,8 @@ def index(
     cluster: Cluster,
     name: Name,
     files: Annotated[
-        list[str], typer.Argument(help="CSV, TSV, JSON Lines, JSON or text, maybe gzipped; - for stdin.")
+        list[str],
+        typer.Argument(help="CSV, TSV, JSON Lines, JSON, text, xlsx or Parquet, maybe gzipped; - for stdin."),
     ],
     text: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="A column to search. May be repeated.")
@@ -54,6 +56,21 @@ def index(
     header: Annotated[
         bool | None, typer.Option(help="Whether a table has a header. Default: detected.")
     ] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A workbook's sheet. Default: the one with the columns."),
+    ] = None,
+    decimal: Annotated[
+        DecimalMark | None, typer.Option(help="The decimal mark, where a column has only the likes of 1,200.")
+    ] = None,
+    dates: Annotated[
+        DateOrder | None,
+        typer.Option(help="Day or month first, where a column has only the likes of 1/2/2024."),
+    ] = None,
+    rejects: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For rejected rows. Default: a new file in GISTBIT_HOME."),
+    ] = None,
 ) -> None:
     """Fit a model to the files and load them. If the index exists, add to it.
 
@@ -65,21 +82,35 @@ def index(
     properties = read_json(mapping) if mapping else None
     for file in files:
         readers.check_exists(file)
+        if rejects and rejects.exists() and file != STDIN and rejects.samefile(file):
+            raise InputError(f"--rejects would overwrite the input {file}. Name another file.")
     graphs = [knowledge.read_graph(file) for file in kb or ()]
     target = open_index(name, cluster)
     adding = not swap and target.exists()
+    asked = [*(text or (target.meta.text if adding else ())), id, None if adding else label]
+    known = list(catalog.require(target.client, name).fields) if adding else []
+    options = ReadOptions(
+        format,
+        encoding,
+        header,
+        list(filter(None, asked)),
+        known=known,
+        sheet=sheet,
+        decimal=decimal,
+        dates=dates,
+    )
+    sources = [readers.source_of(file, options) for file in files]
+    if any(column.isdecimal() for column in options.columns):
+        head, sources[0] = sources[0].peek()
+        names = columns.names_in(head)
+        text = text and [columns.by_number(column, names) for column in text]
+        id, label = (column and columns.by_number(column, names) for column in (id, label))
     if adding:
         _check_agreement(target.meta, text, fit.teacher, encoder, bits)
         if label or mapping or seed or shards != 1:
             notices.info(
                 "Adding to %r: --label, --mapping, --seed and --shards take effect only with --replace.", name
             )
-        text, label = target.meta.text, None
-    options = ReadOptions(
-        format, encoding, header, [column for column in (*(text or ()), id, label) if column]
-    )
-    sources = [Source(readers.display_name(file), readers.read(file, options)) for file in files]
-    if adding:
         if graphs:
             target.teach(graphs)
         target.add(*sources, id=id)

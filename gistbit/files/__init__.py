@@ -1,1 +1,1 @@
-"""What every file needs, whatever it holds: gzip, encodings, standard streams and delimited tables."""
+"""What every file needs, whatever it holds: gzip, encodings, standard streams and the formats of rows."""

@@ -1,28 +1,25 @@
-"""Rows of a delimited file: its separator, its quoting, and whether it has a header."""
+"""The cells of a delimited file: its separator and its quoting."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from statistics import median
+from collections.abc import Iterator
 from typing import IO
 
 from gistbit.errors import InputError
-from gistbit.progress import notices
-from gistbit.text.segment import UNSPACED
+from gistbit.files import layout, source
+from gistbit.files.rows import MAX_LINE, MAX_ROW, BadRow, too_large
 
-MAX_CELL = 2**24  # characters
 DELIMITERS = (",", ";", "\t", "|")
-_SAMPLE_ROWS = 200
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/ -]*")
-_UNSPACED = f"[{UNSPACED}]"  # slow to compile, so left until a table is read
+_BADLY_QUOTED = "it is badly quoted"
 
 
 def delimiter(lines: list[str]) -> str:
+    if lines and (told := re.fullmatch(r"sep=(.)\r?\n?", lines[0])):  # a line for Excel
+        return told[1]
     import clevercsv  # slow to import, and a search reads no table
 
-    sample = "".join(lines[:_SAMPLE_ROWS]).replace("\0", "")  # clevercsv refuses NUL
+    sample = "".join(lines[: layout.SAMPLE_ROWS]).replace("\0", "")  # clevercsv refuses NUL
     dialect = clevercsv.Detector().detect(sample, delimiters=list(DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
@@ -38,113 +35,76 @@ def is_comma_header(line: str) -> bool:
     return bool(re.fullmatch(r'("?[^\W\d][\w. -]*"?[,;])+"?[^\W\d][\w. -]*"?', line))
 
 
-def rows(
-    file: IO[str], delimiter: str, header: bool | None, expected: Sequence[str]
-) -> Iterator[dict[str, str]]:
-    body = records(file, delimiter)
-    head = list(islice(body, _SAMPLE_ROWS))
-    if not head:
-        return
-    if header is not False:
-        del head[: _title_rows([record for _, record in head], expected)]
-    cells = [record for _, record in head]
-    if _has_header(cells, expected) if header is None else header:
-        names = _names(head.pop(0)[1])
-    else:
-        names = _names([""] * len(cells[0]))
-    unnamed = [
-        name for number, name in enumerate(names, 1) if name == str(number) and not cells[0][number - 1]
-    ]
-    # Nobody quotes the commas in a list of titles.
-    one_column = len(names) == 1 and (names[0] in expected or median(map(len, cells)) == 1)
-    for line, record in chain(head, body):
-        if one_column:
-            record = [delimiter.join(record)]
-        check_width(line, record, len(names), delimiter)
-        row = dict(zip(names, record, strict=False))
-        for name in unnamed:  # a separator at the end of each line makes no column
-            if not row.get(name):
-                row.pop(name, None)
-        yield row
-
-
 def check_width(line: int, record: list[str], width: int, delimiter: str) -> None:
-    if len(record) > width and any(map(str.strip, record[width:])):
-        raise InputError(
-            f"line {line} has {len(record)} cells, and the first row has {width}. "
-            f"Quote cells that hold {delimiter!r}."
-        )
+    if len(record) > width and (fault := layout.too_wide(record, width, delimiter)):
+        raise InputError(f"line {line} {fault}")
 
 
 def records(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterator[tuple[int, list[str]]]:
+    """As `lines`, for a file that one bad row spoils."""
+    for line, record in lines(file, delimiter, quoted):
+        if isinstance(record, BadRow):
+            raise InputError(f"the row at line {line}{record.reason.removeprefix('it')}")
+        yield line, record
+
+
+def lines(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterator[layout.Line]:
     """Each row that is not blank, with the line that it starts on."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     if quoted is None:  # half of all tab-separated files use no quoting, and their quotes belong to the text
         quoted = delimiter != "\t" or _quoting_holds(file)
-    separators = re.findall(re.escape(delimiter) + " ?", file.readline())
+    separators = re.findall(re.escape(delimiter) + " ?", file.readline(source.BLOCK))
     file.seek(0)
+    line, text, length = 1, "", 0
+
+    def feed() -> Iterator[str]:
+        nonlocal text, length
+        for _, text in source.lines(file):
+            if (length := length + len(text)) > MAX_LINE:
+                raise InputError(
+                    f"the row at line {line} has no end in {MAX_LINE:,} characters. Is a quote open?"
+                )
+            yield text
+
     reader = csv.reader(
-        file,
+        feed(),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=set(separators) == {f"{delimiter} "},  # typed by hand, as `id, title`
         strict=True,
     )
-    line = 1
-    try:
-        for record in reader:
-            if any(map(str.strip, record)):
+    while True:
+        try:
+            record = next(reader, None)
+        except csv.Error as error:
+            if reader.line_num > line:  # it may have swallowed other rows
+                raise InputError(f"the row at line {line} is badly quoted: {error}.") from error
+            yield line, BadRow(f"{_BADLY_QUOTED}: {error}.", text.rstrip("\r\n"))
+        else:
+            if record is None:
+                return
+            if length > MAX_ROW:
+                yield line, too_large(delimiter.join(record[:1_000]))
+            elif any(map(str.strip, record)):
                 yield line, record
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"the row at line {line} is badly quoted: {error}.") from error
+        line, length = reader.line_num + 1, 0
 
 
 def _quoting_holds(file: IO[str]) -> bool:
+    """No quote is out of place, and the rows whose quotes hide a tab or a line's end have the usual width."""
+    widths: Counter[int] = Counter()
+    hiding = set()
     try:
-        return len({len(record) for _, record in records(file, "\t", quoted=True)}) == 1
+        for _, record in lines(file, "\t", quoted=True):
+            if isinstance(record, BadRow):
+                if record.reason.startswith(_BADLY_QUOTED):
+                    return False
+                continue
+            widths[len(record)] += 1
+            if "\t" in (text := "".join(record)) or "\n" in text or "\r" in text:
+                hiding.add(len(record))
     except InputError:
         return False
     finally:
         file.seek(0)
-
-
-def _title_rows(head: list[list[str]], expected: Sequence[str]) -> int:
-    """How many rows of one cell stand above the header of a wider table."""
-    widths = [sum(bool(cell.strip()) for cell in record) for record in head]
-    if median(widths) < 2 or head[0][0].strip() in expected or widths[0] > 1:
-        return 0
-    count = next(number for number, width in enumerate(widths) if width > 1)
-    nameless_first_column = len(head[0]) == 2 and not head[0][0]
-    if nameless_first_column or not _has_header(head[count:], expected):
-        return 0
-    notices.info("Skipping the title above the header, %r.", "".join(head[0])[:60])
-    return count
-
-
-def _has_header(head: list[list[str]], expected: Sequence[str]) -> bool:
-    """A header names the expected columns, or else is short words that do not come again below."""
-    first = [cell.strip() for cell in head[0]]
-    if any(name in first for name in expected if not name.isdigit()):
-        return True
-    if expected and all(name.isdigit() and first[int(name) - 1 : int(name)] != [""] for name in expected):
-        return False
-    repeats = any(
-        cell and cell == below for record in head[1:] for cell, below in zip(first, record, strict=False)
-    )
-    # Over a single column, only one word is a name. A header read as a text costs less than a lost row.
-    most_words = 4 if len(first) > 1 else 1
-    return not repeats and not any(_NUMBER.fullmatch(cell) or _words(cell) > most_words for cell in first)
-
-
-def _words(cell: str) -> int:
-    """In a script without spaces, a word is about two characters."""
-    return max(len(cell.split()), len(re.findall(_UNSPACED, cell)) // 2)
-
-
-def _names(header: list[str]) -> list[str]:
-    """A column with no name goes by its number, from 1."""
-    names = [cell.strip() or str(number) for number, cell in enumerate(header, 1)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}. Rename one, or give --no-header.")
-    return names
+    return hiding <= {width for width, _ in widths.most_common(1)}

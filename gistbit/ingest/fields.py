@@ -1,12 +1,14 @@
 """Map the user's fields from all of their values, so that they filter and facet."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from enum import IntEnum, auto
 from typing import Any
 
 from gistbit.errors import InputError
+from gistbit.files.rows import ABSENT
+from gistbit.files.spellings import PLAIN_DATE, PLAIN_NUMBER
 from gistbit.store import schema
 from gistbit.store.schema import Json
 
@@ -17,12 +19,9 @@ RESERVED = frozenset(
     {schema.OBJECT, "_index", "_source", "_routing", "_version", "_seq_no", "_primary_term"}
     | {"_field_names", "_ignored", "_doc_count", "_nested_path", "_data_stream_timestamp"}
 )
-_ABSENT = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
-# Not 007, which is a code.
-_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d+)?|\.\d+)([eE][-+]\d\d?)?", re.ASCII)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _FRACTIONS = "".join(f"[.{'S' * digits}]" for digits in range(9, 0, -1))
 _DATE_FORMAT = f"strict_date_optional_time||uuuu-MM-dd HH:mm[:ss]{_FRACTIONS}[XXX]"
+_NUMERIC = frozenset({"double", "float", "half_float", "scaled_float", "long", "integer", "short", "byte"})
 _KEYWORD = {"type": "keyword", "ignore_above": schema.MAX_KEYWORD}
 
 
@@ -39,20 +38,30 @@ class Kind(IntEnum):
     TOO_DEEP = auto()
 
 
+# Values that tell nothing new once their kind has been seen. A survey passes over them.
+_ROUTINE = {
+    Kind.INTEGER: re.compile(r"[1-9]\d{0,14}|0", re.ASCII).fullmatch,
+    Kind.FRACTION: re.compile(r"-?(?:[1-9]\d{0,14}|0)\.\d{1,20}", re.ASCII).fullmatch,
+    Kind.DATE: re.compile(r"[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])", re.ASCII).fullmatch,
+    Kind.WORD: re.compile(rf".{{0,{PROSE_CHARACTERS}}}").fullmatch,
+    Kind.PROSE: re.compile("").match,
+}
+
+
 def _kind(value: Any) -> Kind:
     if isinstance(value, bool):
         return Kind.BOOLEAN
     text = str(value).strip()
     if len(text) > PROSE_CHARACTERS:
         return Kind.PROSE
-    if _NUMBER.fullmatch(text):
+    if PLAIN_NUMBER.fullmatch(text):
         if not text.lstrip("+-").isdigit():
             return Kind.FRACTION
         size = int(text).bit_length()
         return Kind.INTEGER if size <= 53 else Kind.HUGE if size <= 63 else Kind.WORD
-    if _DATE.fullmatch(str(value)) and _is_real_date(text):
+    if PLAIN_DATE.fullmatch(str(value)) and _is_real_date(text):
         return Kind.DATE
-    return Kind.ABSENT if text.lower() in _ABSENT else Kind.WORD
+    return Kind.ABSENT if text.lower() in ABSENT else Kind.WORD
 
 
 def _is_real_date(text: str) -> bool:
@@ -88,11 +97,35 @@ class FieldSurvey:
         self._text = text
         self._mapped = mapped
         self._kinds: dict[str, set[Kind]] = {}
+        self._routine: dict[str, Callable[[str], object]] = {}
+        self._journal: list[tuple[str, Kind]] = []  # each kind at each path, in the order that they came
+
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def rewind(self, mark: int) -> None:
+        """Forget what was observed since the mark, such as a row that was then rejected."""
+        while len(self._journal) > mark:
+            path, kind = self._journal.pop()
+            self._routine.pop(path, None)
+            self._kinds[path].remove(kind)
+            if not self._kinds[path]:
+                del self._kinds[path]
+
+    def plain_kind(self, name: str) -> str | None:
+        """`number` or `date` if the field is mapped to take their plain forms; None if it is not mapped."""
+        if (field := self._mapped.get(name.rstrip("."))) is None:
+            return None
+        if field.get("type") == "date" and "date_optional_time" in field.get("format", _DATE_FORMAT):
+            return "date"
+        return "number" if field.get("type") in _NUMERIC else "other"
 
     def observe(self, row: Json) -> None:
+        routine = self._routine
         for name, value in row.items():
-            if type(value) is not str or name not in self._text:
-                self._observe(name, value)
+            if type(value) is str and (name in self._text or (name in routine and routine[name](value))):
+                continue
+            self._observe(name, value)
 
     def _observe(self, path: str, value: Any) -> None:
         if isinstance(value, list | tuple):
@@ -104,13 +137,13 @@ class FieldSurvey:
                     f"{path!r} holds an object. Name its text, as in {path}.{next(iter(value), 'x')}."
                 )
             closed = self._mapped.get(path, {}).get("enabled") is False or path.count(".") >= MAX_DEPTH
-            self._kinds_at(path).add(Kind.TOO_DEEP if closed else Kind.OBJECT)
+            self._note(path, Kind.TOO_DEEP if closed else Kind.OBJECT)
             for name, item in () if closed else value.items():
                 self._observe(f"{path}.{name}", item)
         elif value is not None:
-            self._kinds_at(path).add(_kind(value))
+            self._note(path, _kind(value))
 
-    def _kinds_at(self, path: str) -> set[Kind]:
+    def _note(self, path: str, kind: Kind) -> None:
         if path not in self._kinds:
             if path.partition(".")[0] in RESERVED:
                 raise InputError(f"the field name {path!r} is reserved. Rename it.")
@@ -123,7 +156,11 @@ class FieldSurvey:
                     f"there are over {MAX_FIELDS} fields. Map an object with many keys as `enabled: false`."
                 )
             self._kinds[path] = set()
-        return self._kinds[path]
+        if kind not in self._kinds[path]:
+            self._kinds[path].add(kind)
+            self._journal.append((path, kind))
+            if widest := max(self._kinds[path] & _ROUTINE.keys(), default=None):
+                self._routine[path] = _ROUTINE[widest]
 
     def misfits(self) -> list[str]:
         """Mapped numbers and dates that now have other values too. Those are stored, and do not filter."""

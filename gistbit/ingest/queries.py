@@ -28,12 +28,13 @@ def read_questions(
     A query with no id goes by its number, from 1.
     """
     required = [name for name in (text, label) if name]
-    rows = readers.read(path, readers.ReadOptions(columns=required, likely=[*_TEXT_NAMES, *likely]))
-    head, source = columns.Source(readers.display_name(path), rows).peek()
+    options = readers.ReadOptions(columns=required, likely=[*_TEXT_NAMES, *likely])
+    head, source = readers.source_of(path, options).peek()
     if not head:
         raise InputError(f"{source.name} has no queries.")
     names = columns.names_in(head)
-    for name in required:
+    text, label = (name and columns.by_number(name, names) for name in (text, label))
+    for name in filter(None, (text, label)):
         if not any(values_at(row, name) for row in head):
             raise columns.missing(source.name, name, names)
     usual = (name for name in (*_TEXT_NAMES, *likely) if name in names)

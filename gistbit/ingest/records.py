@@ -1,12 +1,16 @@
 """One row, made ready to store: its id, its text, its label and its JSON."""
 
+import base64
+import math
 from collections.abc import Sequence
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import orjson
 
 from gistbit.errors import InputError
+from gistbit.files.rows import TOO_DEEP
 from gistbit.ingest.columns import OPENSEARCH_ID, Columns
 from gistbit.store.schema import Json, values_at
 from gistbit.text.normalize import mend
@@ -31,12 +35,28 @@ def to_json(row: Json) -> bytes:
     try:
         return orjson.dumps(_mended(row), _plain, _OPTIONS)
     except (TypeError, RecursionError) as error:
+        if "recursion" in str(error).lower():
+            raise InputError(TOO_DEEP) from error
         raise InputError(f"it cannot be stored as JSON: {error}.") from error
 
 
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return not value.is_finite()
+    return math.isnan(value) if isinstance(value, float) else type(value).__name__ in ("NAType", "NaTType")
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, Decimal) and value.is_finite():
+    if _is_missing(value):
+        return None
+    if isinstance(value, Decimal):
         return orjson.Fragment(str(value))
+    if isinstance(value, bytes):  # as OpenSearch takes binary fields
+        return base64.b64encode(value).decode()
+    if isinstance(value, timedelta):
+        return str(value)
+    if hasattr(value, "tolist"):  # an array of strings, which is how pandas holds a list
+        return value.tolist()
     if hasattr(value, "isoformat"):  # a subclass of datetime, such as pandas's
         return value.isoformat()
     raise TypeError
@@ -57,9 +77,13 @@ def _mended(value: Any) -> Any:
 
 
 def scalar(row: Json, column: str) -> str:
-    """A column's one value as a string, or "" where it has none or several."""
-    values = [row[column]] if type(row.get(column)) is str else values_at(row, column)
-    return str(values[0]) if len(values) == 1 and not isinstance(values[0], dict) else ""
+    """A column's one value as a string, or "" where it has none or several. The number 7.0 gives 7."""
+    if type(value := row.get(column)) in (str, int):
+        return str(value)
+    values = values_at(row, column)
+    if len(values) != 1 or isinstance(value := values[0], dict) or _is_missing(value):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def given_id(row: Json, columns: Columns) -> str:

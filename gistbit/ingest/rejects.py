@@ -3,27 +3,19 @@
 import reprlib
 import secrets
 import shutil
-import tempfile
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from gistbit import settings
 from gistbit.errors import InputError, RejectedRows
 from gistbit.files import output
+from gistbit.files.source import scratch
+from gistbit.ingest.columns import Source
 from gistbit.ingest.records import to_json
 
 _SKETCH = reprlib.Repr()  # of a row that JSON cannot hold
 _SKETCH.maxdict = _SKETCH.maxlist = _SKETCH.maxstring = _SKETCH.maxother = 1_000
-
-
-class Place(NamedTuple):
-    source: str
-    unit: str  # what the number counts: a line, a row or an item
-    number: int
-
-    def __str__(self) -> str:
-        return f"{self.source}: {self.unit} {self.number}"
 
 
 class Rejects:
@@ -35,15 +27,15 @@ class Rejects:
         self.count = 0
         self._path = path
         self._first = ""
-        self._file = tempfile.TemporaryFile(dir=settings.private_folder("tmp"))  # noqa: SIM115 (see close)
+        self._file = scratch()
 
     def close(self) -> None:
         self._file.close()
 
-    def add(self, place: Place, reason: str, row: Any) -> None:
+    def add(self, source: Source, number: int, reason: str, row: Any) -> None:
         self.count += 1
-        self._first = self._first or f"{place}: {reason[:400].rstrip('.')}."
-        entry = {"source": place.source, place.unit: place.number, "reason": reason}
+        self._first = self._first or f"{source.place(number)}: {reason[:400].rstrip('.')}."
+        entry = {"source": source.name, "line": number, "reason": reason}
         try:
             line = to_json(entry | {"row": row})
         except InputError:

@@ -1,11 +1,12 @@
 """Read all input to a temporary file before anything is written.
 
-Bad input then stops a run while the cluster is untouched, the mapping rests on every value, and the fit gets
-a fair sample of a stream. Memory grows by some 20 bytes a row, to number the rows that repeat.
+A bad file then stops a run while the cluster is untouched, the mapping rests on every value, and the fit gets
+a fair sample of a stream. Memory grows by some 20 bytes a row, to find the rows that repeat.
 """
 
 import base64
-import tempfile
+import json
+import shutil
 from array import array
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,12 +19,15 @@ import orjson
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-from gistbit import progress, settings
+from gistbit import progress
 from gistbit.errors import InputError
-from gistbit.ingest.columns import OPENSEARCH_ID, Columns, Source, missing
+from gistbit.files.rows import MAX_ROW, TOO_DEEP, BadRow, too_large
+from gistbit.files.source import scratch
+from gistbit.ingest.columns import HEAD, OPENSEARCH_ID, Columns, Source, missing
 from gistbit.ingest.fields import FieldSurvey
 from gistbit.ingest.records import Record, given_id, scalar, to_json
-from gistbit.ingest.rejects import Place, Rejects
+from gistbit.ingest.rejects import Rejects
+from gistbit.ingest.respell import Respeller
 from gistbit.store.schema import Json, text_of, values_at
 from gistbit.text.bags import places_in_runs
 
@@ -54,10 +58,11 @@ class Spool:
         self.survey = survey
         self._rejects = Rejects(rejects)
         self._sources: list[Source] = []
-        self._file = tempfile.TemporaryFile(dir=settings.private_folder("tmp"))  # noqa: SIM115 (closed in __exit__)
+        self._file = scratch()
         self._has_text = bytearray()
         self._copies = np.empty(0, np.uint32)  # equal rows before this one, within its source
         self._given_ids = bytearray()  # their digests
+        self._contents = array("Q")  # a hash of each row of the source that is being read
         self._content_ids_only = False
 
     def __enter__(self) -> Self:
@@ -101,8 +106,7 @@ class Spool:
 
     def reject(self, record: Record, reason: str) -> None:
         source, number = record.place
-        place = Place(self._sources[source].name, "row", number)
-        self._rejects.add(place, reason, orjson.Fragment(record.source))
+        self._rejects.add(self._sources[source], number, reason, orjson.Fragment(record.source))
 
     def raise_rejected(self) -> None:
         """Call it last: its message says that the other rows were stored."""
@@ -121,38 +125,84 @@ class Spool:
                 self._read(source, advance)
 
     def _read(self, source: Source, advance: progress.Advance) -> None:
-        contents, unseen, names = array("Q"), self.columns.required, {}
-        for number, row in enumerate(source.checked(), 1):
-            if unseen:
-                names.update(dict.fromkeys(row))
-                unseen = [name for name in unseen if name not in row and not values_at(row, name)]
-            if self.columns.id in unseen and number == 1:
-                raise missing(source.name, self.columns.id, list(names))
-            try:
-                contents.append(xxh3_64_intdigest(self._write(row, number)))
-            except InputError as error:
-                raise InputError(f"{source.name}: row {number}: {error}") from error
-            if number % BATCH == 0:
-                advance(BATCH)
-        advance(len(contents) % BATCH)
-        if contents and unseen:
-            raise missing(source.name, unseen[0], list(names))
-        self._copies = np.concatenate([self._copies, _occurrences(contents)])
+        as_typed = {*self.columns.text, self.columns.id, self.columns.label}
+        respeller = Respeller(source, self.survey, as_typed)
+        start, mark = self._file.seek(0, 2), self.survey.mark()
+        for number, row in self._stored(source, advance):
+            if source.conventions is not None:
+                respeller.observe(number, row)
+        if respeller.settle():
+            self.survey.rewind(mark)
+            self._write_again(start, respeller)
+        self._copies = np.concatenate([self._copies, _occurrences(self._contents)])
+        del self._contents[:]
 
-    def _write(self, row: Json, number: int) -> bytes:
-        if id := given_id(row, self.columns):
+    def _stored(self, source: Source, advance: progress.Advance) -> Iterator[tuple[int, Json]]:
+        """Write or reject each row, and yield those that were written. A fault that all rows share raises."""
+        unseen, names, count = self.columns.required, dict[str, None](), 0
+        fault = None
+        for count, (number, row) in enumerate(source.rows, 1):
+            if not isinstance(row, BadRow):
+                if unseen and len(names) < HEAD:
+                    names.update(dict.fromkeys(row))
+                mark = self.survey.mark()
+                try:
+                    if unseen:
+                        unseen = [name for name in unseen if name not in row and not values_at(row, name)]
+                    row = self._write(row, number)
+                except (InputError, RecursionError) as error:
+                    self.survey.rewind(mark)
+                    row = BadRow(str(error) if isinstance(error, InputError) else TOO_DEEP, row)
+            if isinstance(row, BadRow):
+                self._rejects.add(source, number, *row)
+                fault = fault or source.unusable(number, row.reason)
+                if count == HEAD and not self._contents:
+                    break
+            else:
+                yield number, row
+            if count % BATCH == 0:
+                advance(BATCH)
+        advance(count % BATCH)
+        if names and unseen:
+            raise missing(source.name, unseen[0], list(names))
+        if fault and not self._contents:
+            raise fault
+
+    def _write(self, row: Json, number: int) -> Json | BadRow:
+        """Gives the row as OpenSearch will see it: dates as strings, NaN as null."""
+        id = given_id(row, self.columns)
+        if OPENSEARCH_ID in row:
+            row = {name: value for name, value in row.items() if name != OPENSEARCH_ID}
+        if len(source := to_json(row)) > MAX_ROW:
+            return too_large(source[: 2**12].decode(errors="ignore"))
+        stored: Json = orjson.loads(source)
+        self.survey.observe(stored)
+        text = text_of(stored, self.columns.text)
+        label = scalar(stored, self.columns.label).strip() if self.columns.label else ""
+        if id:
             self._given_ids += xxh3_128_digest(id.encode())
-            row.pop(OPENSEARCH_ID, None)
-        source = to_json(row)
-        row = orjson.loads(source)  # as OpenSearch will see it: dates as strings, NaN as null
-        self.survey.observe(row)
-        text = text_of(row, self.columns.text)
-        label = scalar(row, self.columns.label).strip() if self.columns.label else ""
         self._has_text.append(bool(text))
-        self._file.write(
-            b"%b\t%b\n" % (orjson.dumps([id, text, label, (len(self._sources) - 1, number)]), source)
-        )
-        return source
+        self._append(orjson.dumps([id, text, label, (len(self._sources) - 1, number)]), source)
+        return stored
+
+    def _append(self, head: bytes, source: bytes) -> None:
+        self._contents.append(xxh3_64_intdigest(source))
+        self._file.write(b"%b\t%b\n" % (head, source))
+
+    def _write_again(self, start: int, respeller: Respeller) -> None:
+        """The rows from the byte `start` on, so that their ids and their mapping rest on the plain forms."""
+        with scratch() as written:
+            self._file.seek(start)
+            shutil.copyfileobj(self._file, written)
+            self._file.truncate(self._file.seek(start))
+            del self._contents[:]
+            written.seek(0)
+            decode = json.JSONDecoder(parse_float=orjson.Fragment).decode  # keeps every digit
+            for line in written:
+                head, _, source = line.partition(b"\t")
+                source = to_json(respeller.apply(decode(source.decode())))
+                self.survey.observe(orjson.loads(source))
+                self._append(head, source)
 
     def _record(self, line: bytes, copy: int) -> Record:
         head, _, source = line[:-1].partition(b"\t")

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gistbit.errors import InputError
+from gistbit.files import source
 from gistbit.ingest.queries import Question, read_questions
 from gistbit.ingest.readers import Format, ReadOptions, read
 
@@ -46,6 +47,9 @@ FORMS = {
     "blank-rows.csv": "\n" + table(ROWS) + ",\n\n",
     "spaced.csv": "id, title\n" + re.sub(r"(?m)^(\d+),", r"\1, ", table(ROWS)).partition("\n")[2],
     "titled.csv": "Menu\nAs exported on Monday,\n\n" + table(ROWS),
+    "for-excel.csv": "sep=;\n" + table(ROWS, ";"),
+    "exported.tsv": "# Exported: 2024-03-01\n" + table(ROWS, "\t") + "(3 rows)\n",
+    "padded.csv": table([row | {"id": f" {row['id']} "} for row in ROWS]),
     "a.jsonl": "\n\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS),
     "lines.json": "\n".join(map(json.dumps, ROWS)),
     "a.json": json.dumps(ROWS, indent=2, ensure_ascii=False),
@@ -74,7 +78,66 @@ def test_standard_input_is_told_by_its_content(monkeypatch, name):
 )
 def test_any_cell_comes_back(rows, titles, delimiter):
     written = [{"id": str(number), "title": title} for number, title in enumerate(titles)]
-    assert rows("a.csv", table(written, delimiter, "\r\n"), encoding="utf-8") == written
+    assert rows("a.csv", table(written, delimiter, "\r\n"), encoding="utf-8") == [
+        row | {"title": row["title"].strip()} for row in written
+    ]
+
+
+UNICODE = st.text(st.characters(codec="utf-8"))
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(st.characters()),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(UNICODE, inner, max_size=3),
+)
+
+
+@given(
+    st.lists(st.dictionaries(UNICODE, JSON, max_size=3), min_size=1),
+    st.sampled_from([None, 1]),
+    st.integers(1, 9),
+)
+def test_any_json_comes_back_wherever_a_block_ends(rows, monkeypatch, values, indent, block):
+    monkeypatch.setattr(source, "BLOCK", block)
+    expected = json.loads(json.dumps(values))  # two halves of an emoji become one
+    assert rows("a.json", json.dumps(values, indent=indent), encoding="utf-8", format=Format.JSON) == expected
+    assert (
+        rows("a.jsonl", "\n".join(map(json.dumps, values)), encoding="utf-8", format=Format.JSONL) == expected
+    )
+
+
+@given(
+    st.text('ab1,;\t"\r\n {}[]:\\é\0').map(str.encode) | st.binary(),
+    st.sampled_from(["csv", "tsv", "json", "jsonl", "txt"]),
+)
+def test_any_bytes_give_rows_or_a_message(rows, content, suffix):
+    try:
+        outcome = all(isinstance(row, dict) for row in rows(f"a.{suffix}", content))
+    except InputError as error:
+        outcome = f"a.{suffix}:" in str(error)
+    assert outcome
+
+
+@pytest.mark.parametrize("columns", [[], ["title"]])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Details,,Values,\n{header}{body}",
+        "# Exported: 2024-03-01\n# Source: shop, north\n{header}{body}",
+        "```csv\n{header}{body}```\n",
+        "{header},,EUR,(kg)\n{body}",
+        "{header}{body}Total,,30.5,\n",
+        "{header}{body}\n,Total:,30.5,7\nPrices may change\n",
+    ],
+)
+def test_what_stands_around_a_table_is_skipped_with_a_notice(rows, caplog, form, columns):
+    caplog.set_level("INFO", "gistbit")
+    parts = {"header": "id,title,price,weight\n", "body": "1,Red shoes,10,3\n2,Blue hat,20.5,4\n3,Cap,0,0\n"}
+    assert rows("a.csv", form.format(**parts), columns=columns) == rows("b.csv", "".join(parts.values()))
+    assert "Skipping the" in caplog.text
+
+
+@pytest.mark.parametrize("odd", ["Total,,Motor oil", "Sum,12,Band", "Hat,,", "Hat,ask,"])
+def test_a_row_that_only_resembles_a_total_or_units_stays(rows, odd):
+    assert len(rows("a.csv", f"title,price,shelf\n{odd}\nCap,1,x\nMug,2,y\n{odd}\n")) == 4
 
 
 def test_the_first_accent_may_come_late(rows):
@@ -125,6 +188,12 @@ def test_quotes_in_an_unquoted_tsv_are_text(rows):
         ("2020,title\n5,Lakers win\n", {"columns": ["title"]}, {"2020": "5", "title": "Lakers win"}),
         (",title\n0,Lakers win\n", {}, {"1": "0", "title": "Lakers win"}),
         (" id , title,\n0,Lakers win,\n", {}, {"id": "0", "title": "Lakers win"}),
+        ("id,title\n1,Lakers win\n", {"columns": ["2"]}, {"id": "1", "title": "Lakers win"}),
+        ("topic,title\nsport,Lakers win\n", {"columns": ["2"]}, {"topic": "sport", "title": "Lakers win"}),
+        ("n/a,Lakers win\n1,Shares fall\n", {"columns": ["2"]}, {"1": "n/a", "2": "Lakers win"}),
+        ("TITLE,Cost\nhat,5\n", {"columns": ["title"], "known": ["cost"]}, {"title": "hat", "cost": "5"}),
+        ("Title,title\na,b\n", {"columns": ["title"]}, {"Title": "a", "title": "b"}),
+        ("My list\ntitle\nhat\n", {"columns": ["title"]}, {"title": "hat"}),
         ("a,b\nc,d\n", {"format": Format.TEXT}, {"text": "a,b"}),
     ],
 )
@@ -135,20 +204,23 @@ def test_headers(rows, content, options, first):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,title\n1,fine\n2,fine\n3,one, two\n", "line 4 has 3 cells"),
+        ("a.csv", "id,title\n1,fine\n2,fine\n3,one, two\n", "4: it has 3 cells"),
         ("a.csv", 'id,title\n1,"open\n2,swallowed\n', "line 2 is badly quoted"),
         ("a.csv", "title,title\na,b\n", "two columns are named 'title'"),
-        ("a.jsonl", '{"a": 1}\n{"a": \n', "line 2 is not valid JSON"),
-        ("a.jsonl", '{"a": 1}\n5\n', "line 2 is not a JSON object"),
-        ("a.json", '[{"a": 1}, {"a": ', "item 2 is not valid JSON"),
+        ("a.jsonl", '{"a": 1}\n{"a": \n', "2: it is not valid JSON"),
+        ("a.jsonl", '{"a": 1}\n5\n', "2: it is not a JSON object"),
+        ("a.json", '[{"a": 1}, {"a": ', "item 2: it is not valid JSON"),
+        ("a.json", '[{"a": 1},', "item 2: it is not valid JSON"),
         ("a.txt.gz", gzip.compress(b"some words\n" * 99)[:-9], "ended before"),
-        ("a.csv", b"PK\x03\x04" + bytes(range(256)) * 9, "not a text file"),
+        ("a.csv", b"\x89PNG" + bytes(range(256)) * 9, "not a text file"),
+        ("a.xlsx", b"PK\x03\x04" + bytes(range(256)) * 9, "cannot be read as a workbook"),
+        ("a.parquet", b"PAR1" + bytes(range(256)) * 9, "cannot be read as Parquet"),
         ("a.txt", "é\n".encode() * 99_999 + b"\xe9t\xe9\n", "--encoding"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_broken_file_is_named_with_its_fault(rows, name, content, message):
-    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+    with pytest.raises(InputError, match=f"{name}:.*{message}"):
         rows(name, content)
 
 
@@ -180,3 +252,14 @@ def test_memory_does_not_grow_with_the_file(tmp_path, name):
 def test_queries_are_found_in_the_usual_layouts(tmp_path, name, content, question):
     (tmp_path / name).write_text(content)
     assert next(read_questions(tmp_path / name)) == question
+
+
+def test_a_column_of_queries_may_be_named_by_its_number_under_a_header(tmp_path):
+    (tmp_path / "q.csv").write_text("qid,words,note\n7,red shoes,x\n")
+    assert list(read_questions(tmp_path / "q.csv", "2")) == [Question("7", "red shoes")]
+
+
+def test_a_bad_query_stops_the_reading(tmp_path):
+    (tmp_path / "q.jsonl").write_text('{"query": "a"}\n{"query\n{"query": "b"}\n')
+    with pytest.raises(InputError, match=r"q\.jsonl:2: it is not valid JSON"):
+        list(read_questions(tmp_path / "q.jsonl"))

@@ -1,0 +1,75 @@
+"""Rows of typed columns: a Parquet file, or a pandas DataFrame."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO, Any
+
+from gistbit.errors import InputError
+from gistbit.files import source
+from gistbit.files.rows import Numbered
+
+PARQUET_MAGIC = b"PAR1"
+_BATCH = 500
+
+
+def _check_names(names: list[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two columns are named {repeated[0]!r}. Rename one.")
+
+
+def parquet_rows(file: IO[bytes]) -> Iterator[Numbered]:
+    try:
+        import pyarrow
+        from pyarrow.parquet import ParquetFile
+    except ImportError as error:
+        raise InputError("reading Parquet needs pyarrow: pip install 'gistbit[parquet]'") from error
+    try:
+        size = file.seek(0, 2)
+        table = ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        source.check_inflation(size, sum(group.total_byte_size for group in groups), "Save it uncompressed.")
+        _check_names(table.schema_arrow.names)
+        # pandas saves an index with no name as a column, and a named one that counts evenly as a note.
+        names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
+        indexes = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        counters = [index for index in indexes if isinstance(index, dict) and index["name"]]
+        batches = table.iter_batches(_BATCH, use_threads=False)
+        rows = (row for batch in batches for row in batch.select(names).to_pylist(maps_as_pydicts="lossy"))
+        for place, row in enumerate(rows):
+            for index in counters:
+                row.setdefault(index["name"], index["start"] + place * index["step"])
+            yield place + 1, row
+    except (pyarrow.ArrowException, ValueError, OverflowError) as error:
+        raise InputError(f"this cannot be read as Parquet: {error}") from error
+
+
+def is_frame(value: Any) -> bool:
+    """Whoever has a frame has imported pandas."""
+    return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def frame_rows(frame: Any) -> Iterator[Numbered]:
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [(name, frame.index.get_level_values(name).to_series()) for name in levels]
+    columns += frame.items()
+    names = [
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name, _ in columns
+    ]
+    _check_names(names)
+    series = [_whole_again(column) for _, column in columns]
+    for start in range(0, len(frame), 20 * _BATCH):
+        parts = [column.iloc[start : start + 20 * _BATCH] for column in series]
+        values = [part.astype(object).where(part.notna(), None).tolist() for part in parts]
+        for number, cells in enumerate(zip(*values, strict=True), start + 1):
+            yield number, dict(zip(names, cells, strict=True))
+
+
+def _whole_again(column: Any) -> Any:
+    """pandas turns a column of integers into floats if it has a gap."""
+    if column.dtype.kind != "f" or not column.hasnans:
+        return column
+    present = column.dropna()
+    return (
+        column.astype("Int64") if ((present.round() == present) & (present.abs() <= 2**53)).all() else column
+    )
