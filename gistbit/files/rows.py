@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 TEXT_COLUMN = "text"  # of a row that is only a text
 MAX_ROW = 2**24  # bytes of JSON; a larger row is rejected
 MAX_LINE = 2**26  # characters that are read in search of a row's end; past them, the file is refused
+MAX_QUERY = 10_000  # characters
 TOO_DEEP = "it is nested more than 250 levels deep."  # orjson's limit
 ABSENT = frozenset(
     {"", "-", "na", "n/a", "nan", "nat", "null", "none", "inf", "-inf", "infinity", "-infinity"}

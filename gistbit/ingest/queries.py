@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gistbit.errors import InputError
+from gistbit.files.rows import MAX_QUERY
 from gistbit.ingest import columns, readers
 from gistbit.ingest.records import scalar
 from gistbit.store.schema import text_of, values_at
@@ -42,8 +43,10 @@ def read_questions(
     # With no header, `id <tab> text` is the custom.
     id = next((name for name in (*_ID_NAMES, "1") if name in names and name not in (text, label)), None)
     for number, row in enumerate(source.checked(), 1):
+        if len(query := text_of(row, [text])) > MAX_QUERY:
+            raise InputError(f"{source.name}: query {number} is longer than {MAX_QUERY:,} characters.")
         yield Question(
             scalar(row, id) if id else str(number),
-            text_of(row, [text]),
+            query,
             scalar(row, label).strip() if label else "",
         )

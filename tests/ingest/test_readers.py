@@ -263,3 +263,9 @@ def test_a_bad_query_stops_the_reading(tmp_path):
     (tmp_path / "q.jsonl").write_text('{"query": "a"}\n{"query\n{"query": "b"}\n')
     with pytest.raises(InputError, match=r"q\.jsonl:2: it is not valid JSON"):
         list(read_questions(tmp_path / "q.jsonl"))
+
+
+def test_a_query_past_the_limit_is_named(tmp_path):
+    (tmp_path / "q.txt").write_text("red shoes\n" + "a " * 10**6)
+    with pytest.raises(InputError, match="query 2 is longer than 10,000 characters"):
+        list(read_questions(tmp_path / "q.txt"))
