@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint browser node
+.PHONY: demo test faults lint browser node
 
 demo: .venv/installed
 	$(BIN)/gistbit demo
 
 test: lint browser node
 	$(BIN)/pytest
+
+# Kills, a faulty proxy, a full disk and three nodes.
+faults: .venv/installed-dev
+	$(BIN)/pytest -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

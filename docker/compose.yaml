@@ -58,7 +58,20 @@ services:
         condition: service_healthy
     restart: unless-stopped
 
+  elasticsearch: # for the tests alone: `docker compose up elasticsearch`
+    profiles: [elasticsearch]
+    image: docker.elastic.co/elasticsearch/elasticsearch:8.19.0
+    environment:
+      discovery.type: single-node
+      xpack.security.enabled: "false"
+      action.destructive_requires_name: "false"
+      ES_JAVA_OPTS: -Xms1g -Xmx1g
+    ports:
+      - 127.0.0.1:${ELASTICSEARCH_PORT:-9201}:9200
+    networks: [elasticsearch]
+
 networks:
+  elasticsearch:
   cluster: # Dashboards is not on it, and so cannot go around the gateway
     internal: true
 

@@ -11,7 +11,12 @@ Listener: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance
 
 notices = logging.getLogger("gistbit")
 
-_listener: ContextVar[Listener] = ContextVar("listener", default=lambda *_: nullcontext(lambda _: None))
+
+def silent(*_: object) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda _: None)
+
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=silent)
 
 
 def step(description: str, total: int | None = None) -> AbstractContextManager[Advance]:

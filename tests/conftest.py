@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from gistbit import Index, connect
 from gistbit.cli import main
 from gistbit.local import node
+from tests.live import remove_all
 from tests.samples import products, quick_fits, titles
 
 settings.register_profile(
@@ -35,7 +36,7 @@ def home(pytestconfig):
             patch.delenv(name)
         patch.setenv("GISTBIT_HOME", str(folder))
         node.stop()
-        for leftovers in ("node/data", "node/config", "models"):
+        for leftovers in ("node/data", "node/config", "node/snapshots", "models"):
             shutil.rmtree(folder / leftovers, ignore_errors=True)
         yield folder
         node.stop()
@@ -55,8 +56,7 @@ def client(url):
 def name(client):
     index = Index(f"test-{secrets.token_hex(4)}", client)
     yield index.name
-    if client.indices.exists_alias(name=index.name):
-        index.delete()
+    remove_all(client, index.name)
 
 
 @pytest.fixture
@@ -70,6 +70,14 @@ def create(client, name, quick):
     """Makes the test's index, with a quick fit."""
     return lambda *documents, **options: Index.create(
         name, *documents, **{"client": client, "teacher": None} | options
+    )
+
+
+@pytest.fixture
+def attach(client, name, quick):
+    """Attaches to the test's index, or to another name, with a quick fit."""
+    return lambda text="title", to=name, **options: Index.attach(
+        to, text, **{"client": client, "teacher": None} | options
     )
 
 

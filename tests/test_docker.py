@@ -28,7 +28,10 @@ def instructions(name):
 
 def test_only_loopback_is_published_and_the_cluster_is_not():
     hosts = {name: [port.split(":")[0] for port in one.get("ports", [])] for name, one in SERVICES.items()}
-    assert hosts == {"opensearch": [], "gateway": ["127.0.0.1"], "dashboards": ["127.0.0.1"]}
+    assert hosts == {"opensearch": []} | {
+        name: ["127.0.0.1"] for name in ("gateway", "dashboards", "elasticsearch")
+    }
+    assert [name for name, one in SERVICES.items() if "profiles" in one] == ["elasticsearch"]
 
 
 def test_versions_agree():

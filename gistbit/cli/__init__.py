@@ -15,6 +15,7 @@ from gistbit.cli import (
     explain,
     indexing,
     kb,
+    live,
     local,
     manage,
     search,
@@ -39,6 +40,9 @@ for command in (
     compare.compare,
     serve.serve,
     dashboards.dashboards,
+    live.attach,
+    live.sync,
+    live.refit,
     manage.status,
     manage.delete,
 ):

@@ -44,7 +44,7 @@ def dashboards(
     from gistbit.gateway import dashboards_import  # no other command needs these
     from gistbit.gateway.dashboards import dashboard_id, ndjson, saved_objects
 
-    schema.check_name(name)
+    schema.check_name(name, pattern=True)
     target = None
     if address is not None:
         target = dashboards_import.target(address, dashboards_user, dashboards_ca_file, tenant)

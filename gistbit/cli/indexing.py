@@ -16,7 +16,7 @@ from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
 from gistbit.store import catalog
-from gistbit.store.catalog import Meta
+from gistbit.store.meta import Meta
 
 
 @with_cluster
@@ -113,7 +113,7 @@ def index(
             )
         if graphs:
             target.teach(graphs)
-        target.add(*sources, id=id)
+        target.add(*sources, id=id, rejects=rejects)
         return
     Index.create(
         name,
@@ -130,6 +130,7 @@ def index(
         shards=shards,
         mapping=properties,
         kb=graphs,
+        rejects=rejects,
     )
 
 

@@ -1,15 +1,15 @@
 """gistbit status, gistbit delete"""
 
+import shlex
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 from rich.filesize import decimal
 
-from gistbit.cli.options import AsJson, Cluster, Name, open_index, with_cluster
+from gistbit.cli.options import AsJson, Cluster, Name, Rate, open_index, with_cluster
 from gistbit.cli.terminal import console, print_json, printable, table
 from gistbit.index import Index
-from gistbit.progress import notices
 from gistbit.store import catalog
 from gistbit.store.failures import explained
 
@@ -20,7 +20,7 @@ def status(
     name: Annotated[str | None, typer.Argument(help="An index. Default: all of them.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show indexes. Pending documents have a text and no code, because another client wrote them.
+    """Show indexes. Pending documents wait for `gistbit sync`, because another client wrote them.
 
     Example: gistbit status news
     """
@@ -37,30 +37,36 @@ def status(
         "name",
         "documents",
         "pending",
+        "drift",
         "size",
         "text",
         "bits",
         "encoder",
         "teacher",
-        right=("documents", "pending", "size"),
+        right=("documents", "pending", "drift", "size"),
     )
     for state in states:
         cells = (
             state.name,
             f"{state.documents:,}",
             f"{state.pending:,}",
+            "?" if state.drift is None else f"{state.drift:.0%}",
             decimal(state.bytes),
             ", ".join(state.text),
         )
         rows.add_row(*map(printable, (*cells, str(state.bits), state.encoder, state.teacher or "none")))
     console().print(rows if states else "No indexes yet. `gistbit index` makes one.")
+    for state in states:
+        notes = [f"{index!r} {why}: it is not synced." for index, why in state.skipped.items()]
+        notes += [f"Run `gistbit refit {shlex.quote(state.name)}`: {state.refit}."] * bool(state.refit)
+        for note in notes:
+            print(printable(note))
 
 
 @with_cluster
-def delete(cluster: Cluster, name: Name) -> None:
-    """Delete an index that gistbit made, with its documents and its model.
+def delete(cluster: Cluster, name: Name, rate: Rate = None) -> None:
+    """Delete an index that gistbit made. From an attached one, take out only what gistbit put in.
 
     Example: gistbit delete news
     """
-    open_index(name, cluster).delete()
-    notices.info("Deleted %r.", name)
+    open_index(name, cluster).delete(rate)

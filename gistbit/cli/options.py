@@ -11,6 +11,7 @@ from opensearchpy import OpenSearch
 
 from gistbit.errors import InputError
 from gistbit.index import Index
+from gistbit.settings import EncoderKind
 from gistbit.store import schema
 from gistbit.store.connect import connect
 
@@ -30,6 +31,14 @@ KbFiles = Annotated[
 GraphIndex = Annotated[
     str | None, typer.Option("--index", metavar="NAME", help="Use this index's graph, not the built-in one.")
 ]
+Rate = Annotated[
+    float | None, typer.Option(metavar="N", help="Write at most N documents a second. Default: no limit.")
+]
+Teacher = Annotated[
+    str | None, typer.Option(metavar="MODEL|none|auto", help="A sentence-transformers model or folder.")
+]
+Encoder = Annotated[EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text.")]
+Bits = Annotated[int | None, typer.Option(help="The size of a code.")]
 
 Cluster: TypeAlias = Callable[[], OpenSearch]
 """Connects when called, so that a command can check its input before a node is installed or started."""
@@ -71,7 +80,7 @@ def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def open_index(name: str, cluster: Cluster) -> Index:
-    return Index(schema.check_name(name), cluster())
+    return Index(schema.check_name(name, pattern=True), cluster())
 
 
 def check_one_input(text: str | None, queries: str | None) -> None:

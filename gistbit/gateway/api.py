@@ -7,17 +7,17 @@ from importlib.resources import files
 from aiohttp import web
 
 from gistbit.errors import InputError
-from gistbit.gateway import asks, bodies
+from gistbit.gateway import asks
 from gistbit.gateway.asks import Ask
 from gistbit.gateway.caller import Caller
-from gistbit.gateway.indexes import Indexes, Unreadable
+from gistbit.gateway.indexes import Indexes
 from gistbit.gateway.planner import Planner
 from gistbit.gateway.replies import Refusal, Reply, json_reply
 from gistbit.gateway.searches import following
 from gistbit.gateway.views import Target, View, readable
 from gistbit.search_templates import hits, templates
 from gistbit.search_templates.templates import Mode
-from gistbit.store import schema
+from gistbit.store import exact
 from gistbit.store.failures import whole
 
 PAGE_FILES = {"": "text/html", "page.js": "text/javascript", "page.css": "text/css"}
@@ -50,10 +50,8 @@ async def health(indexes: Indexes) -> web.Response:
 
 async def names(caller: Caller, indexes: Indexes) -> web.Response:
     """Our indexes that the caller may read. Each is tried alone, since a wildcard may be refused whole."""
-    if (members := await indexes.members(f"{schema.PREFIX}*", fresh=True)) is None:
-        raise Unreadable()
     found = []
-    for name in sorted(one.meta.name for one in members if one.meta and one.meta.name in one.aliases):
+    for name in await indexes.names():
         try:
             if (await readable(caller, Target(name)))["_shards"]["total"]:
                 found.append(name)
@@ -78,19 +76,20 @@ async def search(planner: Planner, name: str) -> web.StreamResponse:
 
     async def attempt() -> Reply:
         view, ask = await _read(planner, name)
-        options = replace(ask.options, explain=True, facets=[schema.CONCEPTS] * ask.options.matching)
+        meta = view.parts[0].opened.entry.meta
+        field = meta.keyword("concepts")
+        options = replace(ask.options, explain=True, facets=[field] * ask.options.matching)
         size = {"size": ask.own.get("size", options.k)}
         ((query, call),) = await planner.filled(view, replace(ask, options=options, own=size))
         response = await view.target.search(
             planner.caller, templates.render(Mode(options.mode), call["params"])
         )
         results = hits.parse(whole(response, name), query, options)
-        fields = view.parts[0].opened.entry.meta.text
         shown = [
-            {"id": hit.id, "score": hit.score, "pieces": hit.pieces(fields), "reasons": str(hit.reasons)}
+            {"id": hit.id, "score": hit.score, "pieces": hit.pieces(meta.text), "reasons": str(hit.reasons)}
             for hit in results
         ]
-        concepts = list(results.facets.get(schema.CONCEPTS, {}).items())
+        concepts = list(results.facets.get(field, {}).items())
         about = {"query": results.query, "total": results.total, "took": response["took"]}
         return json_reply(about | {"hits": shown, "concepts": concepts})
 
@@ -101,6 +100,6 @@ async def _read(planner: Planner, name: str) -> tuple[View, Ask]:
     await planner.require(view := await planner.view(Target(name)))
     if view.parts[0].guard:
         raise InputError(f"{name!r} names several indexes, and parameters serve one.")
-    if (body := bodies.parsed(await planner.caller.body())) is None:
+    if (body := exact.parsed(await planner.caller.body())) is None:
         raise InputError('Send JSON, as Content-Type: application/json, such as {"query": "cheap flights"}.')
     return view, asks.of_params(body)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 import orjson
 
 from gistbit.errors import InputError
-from gistbit.gateway.bodies import Number
 from gistbit.gateway.clauses import MATCH_FIELDS
 from gistbit.ingest.records import to_json
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.templates import Mode
+from gistbit.store.exact import Number
 from gistbit.store.schema import OBJECT, Json
 
 _NUMBER = (int, Number), "a number"

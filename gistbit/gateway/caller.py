@@ -11,6 +11,7 @@ from gistbit.errors import ClusterError
 from gistbit.gateway import bodies
 from gistbit.gateway.replies import Relayed, Reply, Unreachable
 from gistbit.gateway.upstream import Upstream
+from gistbit.store import exact
 from gistbit.store.schema import Json
 
 _SMALL = 2**16  # bytes. A body up to this size goes in one write with its headers.
@@ -80,11 +81,11 @@ class Caller:
         headers.update({"Accept": "application/json", "Content-Type": "application/json"})
         url = URL.build(path=path, encoded=True).with_query(params)
         reply = await self._call(
-            "POST", url, headers, body if isinstance(body, bytes) else bodies.written(body)
+            "POST", url, headers, body if isinstance(body, bytes) else exact.written(body)
         )
         if reply.status != 200:
             raise Relayed(reply)
-        if (answer := bodies.parsed(reply.body)) is None:
+        if (answer := exact.parsed(reply.body)) is None:
             raise ClusterError("The server does not answer like OpenSearch.")
         return answer
 

@@ -10,7 +10,7 @@ from opensearchpy import OpenSearch
 from gistbit.errors import InputError
 from gistbit.gateway.dashboards_fields import INTERNAL, pattern_fields
 from gistbit.store import schema
-from gistbit.store.catalog import Entry
+from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 
 # Dashboards migrates an object whose version is older than its own, and refuses a newer one.
@@ -39,7 +39,7 @@ def saved_objects(client: OpenSearch, entry: Entry, time_field: str | None = Non
         attributes["timeFieldName"] = _check_time_field(time_field, fields)
         period |= _whole_period(client, name, time_field)
     pattern = _object("index-pattern", name, "pattern", attributes, [])
-    panels = [_concepts(name, pattern), _related(name, pattern), _search(entry, pattern)]
+    panels = [_concepts(entry, pattern), _related(entry, pattern), _search(entry, pattern)]
     return [pattern, *panels, _dashboard(name, panels, period)]
 
 
@@ -102,20 +102,20 @@ def _search(entry: Entry, pattern: Json) -> Json:
         f"{entry.name}: documents", indexRefName=_PATTERN_REFERENCE, highlightAll=True, version=True
     )
     # With no sort of its own, Discover sorts by the pattern's time field, or else by score.
-    attributes |= {"columns": [*entry.meta.text, schema.CONCEPTS], "sort": [], "hits": 0}
+    attributes |= {"columns": [*entry.meta.text, f"{schema.OBJECT}.concepts"], "sort": [], "hits": 0}
     return _object("search", entry.name, "search", attributes, [_reference(_PATTERN_REFERENCE, pattern)])
 
 
-def _concepts(name: str, pattern: Json) -> Json:
+def _concepts(entry: Entry, pattern: Json) -> Json:
     state = {
         "type": "table",
         "params": {"perPage": 10},
-        "aggs": _counts(schema.CONCEPTS, "Concept", "bucket"),
+        "aggs": _counts(entry.meta.keyword("concepts"), "Concept", "bucket"),
     }
-    return _visualization(name, "top concepts", state, pattern)
+    return _visualization(entry.name, "top concepts", state, pattern)
 
 
-def _related(name: str, pattern: Json) -> Json:
+def _related(entry: Entry, pattern: Json) -> Json:
     look = {
         "scale": "linear",
         "orientation": "single",
@@ -123,8 +123,12 @@ def _related(name: str, pattern: Json) -> Json:
         "maxFontSize": 44,
         "showLabel": False,
     }
-    state = {"type": "tagcloud", "params": look, "aggs": _counts(schema.RELATED, "Related term", "segment")}
-    return _visualization(name, "related terms", state, pattern)
+    state = {
+        "type": "tagcloud",
+        "params": look,
+        "aggs": _counts(entry.meta.keyword("related"), "Related term", "segment"),
+    }
+    return _visualization(entry.name, "related terms", state, pattern)
 
 
 def _counts(field: str, label: str, slot: str) -> list[Json]:

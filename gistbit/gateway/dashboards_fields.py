@@ -3,11 +3,11 @@
 from opensearchpy import OpenSearch
 
 from gistbit.store import schema
-from gistbit.store.catalog import Entry
+from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 
 # The code by wildcard, so that the pattern outlasts a new fit.
-INTERNAL = (f"{schema.OBJECT}.{schema.code_key('*')}", schema.CELL, schema.TEXT_HASH)
+INTERNAL = [f"{schema.OBJECT}.{key}" for key in (schema.code_key("*"), "cell", "text_hash")]
 
 _TYPES = {
     **dict.fromkeys(("text", "match_only_text", "keyword", "wildcard", "_id", "_index"), "string"),
@@ -34,7 +34,7 @@ def pattern_fields(client: OpenSearch, entry: Entry) -> list[Json]:
     shown = [
         path
         for path in entry.fields
-        if not path.startswith(f"{schema.OBJECT}.") or path in (schema.CONCEPTS, schema.RELATED)
+        if not schema.is_ours(path) or path in map(entry.meta.keyword, ("concepts", "related"))
     ]
     return [_SCORE] + [
         _field(path, capabilities, entry.fields)

@@ -6,7 +6,7 @@ from typing import Any
 
 from gistbit.gateway.clauses import Place, Role, find, has_ours
 from gistbit.gateway.views import Part
-from gistbit.store.schema import OBJECT, Json, as_list
+from gistbit.store.schema import OBJECT, Json, as_list, is_ours
 from gistbit.text.stem import UNSEARCHED_WORDS
 
 MAX_TERMS = 256  # words times fields, of the 1,024 that a query may have
@@ -71,7 +71,7 @@ def _free_text(query: Any) -> str | None:
 def _elsewhere(text: str, typed: Json, parts: Sequence[Part]) -> list[Json]:
     """What the bar finds and the set cannot: a brand or an order number, and other indexes' documents."""
     found: list[Json] = []
-    own = {field for part in parts for field in part.opened.entry.meta.searched}
+    own = {field for part in parts for field in part.opened.entry.searched}
     if others := {path for part in parts for path in _users_fields(part)} - own:
         found.append({"bool": {"filter": _every_word(text, others)}})
         words = [word for word in text.split() if word.lower() not in UNSEARCHED_WORDS]
@@ -90,5 +90,5 @@ def _users_fields(part: Part) -> list[str]:
     return [
         path
         for path, field in part.opened.entry.fields.items()
-        if field.get("type", "object") not in ("object", "nested") and path.partition(".")[0] != OBJECT
+        if field.get("type", "object") not in ("object", "nested") and not is_ours(path)
     ]

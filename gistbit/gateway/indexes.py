@@ -1,7 +1,7 @@
 """Which indexes are ours, and their models. Only this module uses the gateway's own credentials."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -14,9 +14,10 @@ from gistbit.gateway.upstream import CONNECT_SECONDS
 from gistbit.model.model import Model
 from gistbit.search_templates.request import has_legacy_bm25
 from gistbit.store import catalog, members, models
-from gistbit.store.catalog import Entry
 from gistbit.store.connect import CONNECTIONS
+from gistbit.store.entry import Entry
 from gistbit.store.members import Member
+from gistbit.store.meta import Meta
 
 FRESH_SECONDS = 2  # a search that fails looks again at once
 LOOKUP_SECONDS = 10
@@ -82,10 +83,13 @@ class Indexes:
         if found is not None and (not found or any(member.meta for member in found)):
             found = await self.members(name, fresh=True)
         member = members.write_index(found or [], name)
-        return member if member and member.meta else None
+        return member if member and member.is_ours and member.is_mapped and not member.harm else None
 
-    async def entry(self, member: Member) -> Entry:
-        return await self._own(catalog.of_build, member.index)
+    async def entry(self, meta: Meta, members: Sequence[Member]) -> Entry:
+        return await self._own(catalog.of_members, meta, members)
+
+    async def names(self) -> list[str]:
+        return await self._own(catalog.names)
 
     async def model(self, fingerprint: str) -> Model:
         return await self._models.get(fingerprint, lambda: self._own(models.load, fingerprint), renew=True)

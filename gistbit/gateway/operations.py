@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import orjson
 
-from gistbit.gateway import bodies
-from gistbit.ingest.pipeline import annotations, with_annotation
+from gistbit.ingest.pipeline import objects, with_annotation
 from gistbit.model.model import Model
 from gistbit.progress import notices
-from gistbit.store import schema
-from gistbit.store.catalog import Meta
-from gistbit.store.schema import OBJECT, Json
+from gistbit.store import exact
+from gistbit.store.meta import Meta
+from gistbit.store.schema import OBJECT, Json, users_part
 from gistbit.text.normalize import mend
 
 BATCH = 1_000
@@ -61,56 +60,44 @@ def is_pipeline(name: str | None) -> bool:
     return name not in (None, "_none")
 
 
-def annotate(writes: Sequence[Write], meta: Meta, model: Model | None) -> None:
+def annotate(writes: Sequence[Write], meta: Meta, models: Sequence[Model]) -> None:
     """Change the sources. A code that a writer sends back with a document is dropped: the text may be new."""
     for start in range(0, len(writes), BATCH):
         batch = writes[start : start + BATCH]
-        _annotate_updates([write for write in batch if write.kind == "update"], meta, model)
-        _annotate_documents([write for write in batch if write.kind in ("index", "create")], meta, model)
+        _annotate_updates([write for write in batch if write.kind == "update"], meta, models)
+        _annotate_documents([write for write in batch if write.kind in ("index", "create")], meta, models)
 
 
-def encoded(sources: Sequence[Json], meta: Meta, model: Model | None) -> list[Json | None]:
+def encoded(sources: Sequence[Json], meta: Meta, models: Sequence[Model]) -> list[Json | None]:
     """None where there is no text, or it cannot be encoded: such a document is stored without a code."""
-    texts = [text_of(source, meta) for source in sources]
     try:
-        found = iter(
-            annotations(list(filter(None, texts)), model, meta.encoder) if model and any(texts) else ()
-        )
+        return objects(list(map(meta.text_of, sources)), models, meta)
     except Exception:
         notices.exception("Texts for %r could not be encoded, and are stored as pending.", meta.name)
-        found = iter(())
-    return [next(found, None) if text else None for text in texts]
+        return [None] * len(sources)
 
 
-def text_of(source: Json, meta: Meta) -> str:
-    return mend(schema.text_of(source, meta.text))
-
-
-def users_part(source: Json) -> Json:
-    return {key: value for key, value in source.items() if root(key) != OBJECT}
-
-
-def _annotate_documents(writes: Sequence[Write], meta: Meta, model: Model | None) -> None:
+def _annotate_documents(writes: Sequence[Write], meta: Meta, models: Sequence[Model]) -> None:
     ready = []
     for write in writes:
         if (source := _read(write.source)) is None:  # the cluster refuses it, or reads what we cannot
             write.is_open = True
             continue
         if len(users_part(source)) < len(source):
-            write.source = bodies.written(users_part(bodies.parsed(write.source) or source))
+            write.source = exact.written(users_part(exact.parsed(write.source) or source))
         ready.append((write, source))
-    for (write, _), ours in zip(ready, encoded([source for _, source in ready], meta, model), strict=True):
+    for (write, _), ours in zip(ready, encoded([source for _, source in ready], meta, models), strict=True):
         if ours:
             write.source = with_annotation(write.source.rstrip(), ours)
 
 
-def _annotate_updates(writes: Sequence[Write], meta: Meta, model: Model | None) -> None:
+def _annotate_updates(writes: Sequence[Write], meta: Meta, models: Sequence[Model]) -> None:
     """An update that sets every text field gets its code now. What a script or a merge gives is left open."""
     roots = {OBJECT, *map(root, meta.text)}
     changed: list[tuple[Write, Json]] = []
     slots: list[tuple[Json, str]] = []
     for write in writes:
-        update = bodies.parsed(write.source) or {}
+        update = exact.parsed(write.source) or {}
         doc, keys = update.get("doc"), ["upsert"] if isinstance(update.get("upsert"), dict) else []
         if not isinstance(doc, dict):
             write.is_open = True
@@ -122,11 +109,11 @@ def _annotate_updates(writes: Sequence[Write], meta: Meta, model: Model | None) 
             changed.append((write, update))
             slots += [(update, key) for key in keys]
     for (update, key), ours in zip(
-        slots, encoded([update[key] for update, key in slots], meta, model), strict=True
+        slots, encoded([update[key] for update, key in slots], meta, models), strict=True
     ):
         update[key] = users_part(update[key]) | ({OBJECT: ours} if ours or key == "doc" else {})
     for write, update in changed:
-        write.source = bodies.written(update)
+        write.source = exact.written(update)
 
 
 def _read(data: bytes) -> Json | None:
@@ -134,7 +121,7 @@ def _read(data: bytes) -> Json | None:
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:
-        return bodies.parsed(data)
+        return exact.parsed(data)
     return value if isinstance(value, dict) else None
 
 

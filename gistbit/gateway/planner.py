@@ -111,11 +111,15 @@ class Planner:
         """For each part, the query as its model reads it and the call of the template."""
         text, owner = ask.text, None
         if ask.like is not None:
-            fields = {part.opened.entry.build: part.opened.entry.meta.text for part in view.parts}
+            fields = {
+                index: part.opened.entry.meta.text
+                for part in view.parts
+                for index in part.opened.entry.indexes
+            }
             owner, text = await self._run(stored_text(view.target.expression, ask.like, fields), view.target)
         requests = []
         for part in view.parts:
-            options = replace(ask.options, exclude=ask.like if part.opened.entry.build == owner else None)
+            options = replace(ask.options, exclude=ask.like if owner in part.opened.entry.indexes else None)
             (query,) = read_queries([text], part.opened.model, options)
             steps = request(part.opened, query, options, around, part.is_filtered or depth > SURE_DEPTH)
             call = await self._run(steps, view.target, part.guard)

@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 from aiohttp import web
 
 from gistbit.errors import GistbitError, InputError
-from gistbit.gateway import bodies, clauses, discover, rewrite
+from gistbit.gateway import clauses, discover, rewrite
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.planner import Planner
 from gistbit.gateway.replies import Refusal, Reply, Unreachable, reply_to
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target
 from gistbit.search_templates.searcher import PAUSES
+from gistbit.store import exact
 from gistbit.store.schema import OBJECT, Json
 
 _SHARDS = re.compile(rb'"_shards" ?: ?\{\s*"total" ?: ?(\d+),\s*"successful" ?: ?(\d+)')
@@ -69,7 +70,7 @@ async def many(planner: Planner, index: str | None, how: Rewrite) -> web.StreamR
 async def refuse_ours(caller: Caller) -> web.StreamResponse:
     """To the cluster, `match` on `gistbit` matches nothing, so under `must_not` it would delete all."""
     data = await caller.body()
-    body = (bodies.parsed(data) if _MARK in data else None) or {}
+    body = (exact.parsed(data) if _MARK in data else None) or {}
     source = body["source"] if isinstance(body.get("source"), dict) else body  # as in a reindex
     if clauses.STRAY_MATCH.search(data) or clauses.has_ours(source.get("query")):
         raise InputError(
@@ -111,10 +112,10 @@ def _is_dashboards(caller: Caller) -> bool:
 async def _rewritten(
     planner: Planner, how: Rewrite, index: Any, options: Mapping[str, Any], data: bytes
 ) -> bytes | None:
-    body = bodies.parsed(data)
+    body = exact.parsed(data)
     target = Target.of(index, options, body or {})
     new = None if body is None else await how(planner, target, body)
-    written = None if new is None else bodies.written(new)
+    written = None if new is None else exact.written(new)
     await planner.check_none_left(target, written or data)
     return written
 
@@ -126,7 +127,7 @@ async def _multi_search(
     sent, is_changed = [], False
     failed: dict[int, Reply] = {}
     for number, (head, line) in enumerate(pairs):
-        if (header := bodies.parsed(head.strip() or b"{}")) is not None:
+        if (header := exact.parsed(head.strip() or b"{}")) is not None:
             names = header.get("index", header.get("indices", index))
             try:
                 new = await _rewritten(planner, how, names, {**planner.caller.params, **header}, line)
@@ -142,8 +143,8 @@ async def _multi_search(
     reply = await planner.caller.send(b"".join(sent)) if is_changed else None
     if not (reply and failed and reply.status == 200):
         return reply
-    if len((answer := bodies.parsed(reply.body) or {}).get("responses", [])) != len(pairs):
+    if len((answer := exact.parsed(reply.body) or {}).get("responses", [])) != len(pairs):
         return next(iter(failed.values()))
     for number, failure in failed.items():
-        answer["responses"][number] = (bodies.parsed(failure.body) or {}) | {"status": failure.status}
-    return Reply(200, reply.headers, bodies.written(answer))
+        answer["responses"][number] = (exact.parsed(failure.body) or {}) | {"status": failure.status}
+    return Reply(200, reply.headers, exact.written(answer))

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from gistbit.errors import GistbitError
-from gistbit.gateway import bodies, operations
+from gistbit.gateway import operations
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.operations import Write
 from gistbit.gateway.replies import Refusal
-from gistbit.ingest.pipeline import text_hash
+from gistbit.ingest import rewrite
+from gistbit.ingest.pipeline import is_stale
 from gistbit.model.model import Model
 from gistbit.progress import notices
-from gistbit.store.catalog import Meta
+from gistbit.store import exact
 from gistbit.store.members import Member
+from gistbit.store.meta import Meta
 from gistbit.store.schema import OBJECT, Json
 
 ROUNDS = 10  # against other writers of the same document
@@ -31,7 +33,7 @@ class Settler:
     name: str
     member: Member
     meta: Meta
-    model: Model | None
+    models: Sequence[Model]
 
     async def settle(self, writes: Sequence[Write], outcomes: Sequence[Json]) -> bool:
         """`outcomes` are the replies to these writes. True if one was given a newer sequence number."""
@@ -56,40 +58,26 @@ class Settler:
     async def _round(self, writes: list[Write], moved: Moved) -> list[Write]:
         """Returns those that could not be read or written, as when another writer came between."""
         distinct = list({(write.id, write.routing): write for write in writes}.values())
-        found = (await self.caller.ask(self._path("_mget"), {}, {"docs": list(map(_address, distinct))}))[
-            "docs"
-        ]
-        read = list(zip(distinct, found, strict=True))
+        found = await self.caller.ask(self._path("_mget"), {}, {"docs": list(map(_address, distinct))})
+        read = list(zip(distinct, found["docs"], strict=True))
         failed = {write.id for write, document in read if "error" in document}
-        if stale := [(write, document) for write, document in read if self._is_stale(document)]:
+        if stale := [
+            (write, document)
+            for write, document in read
+            if "_source" in document and is_stale(document["_source"], self.meta)
+        ]:
             sources = [document["_source"] for _, document in stale]
-            codes = await asyncio.to_thread(operations.encoded, sources, self.meta, self.model)
-            lines = [
-                line for one, ours in zip(stale, codes, strict=True) for line in self._rewrite(*one, ours)
-            ]
+            codes = await asyncio.to_thread(operations.encoded, sources, self.meta, self.models)
+            lines = b"".join(
+                rewrite.operation(self.member, document, ours)
+                for (_, document), ours in zip(stale, codes, strict=True)
+            )
             for (write, document), outcome in zip(stale, await self._bulk(lines), strict=True):
                 if "error" in outcome:
                     failed.add(write.id)
                 else:
                     moved[document["_id"], document["_seq_no"]] = outcome
         return [write for write in writes if write.id in failed]
-
-    def _is_stale(self, document: Json) -> bool:
-        if "_source" not in document:
-            return False
-        ours, text = document["_source"].get(OBJECT), operations.text_of(document["_source"], self.meta)
-        return (ours.get("text_hash") if isinstance(ours, dict) else None) != (
-            text_hash(text) if text else None
-        )
-
-    def _rewrite(self, write: Write, document: Json, ours: Json | None) -> list[Json]:
-        """Either way, a newer write or a delete wins. The second way leaves `_version` as it is."""
-        if self.member.has_final_pipeline:  # only a bulk update does not run it again
-            unchanged = {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
-            return [{"update": _address(write) | unchanged}, {"doc": {OBJECT: ours}}]
-        same_version = {"version": document["_version"], "version_type": "external_gte", "pipeline": "_none"}
-        source = operations.users_part(document["_source"]) | ({OBJECT: ours} if ours else {})
-        return [{"index": _address(write) | same_version}, source]
 
     async def _clear(self, writes: list[Write]) -> None:
         """With no code a document is pending; with an old one it is wrong. Only an update can leave one."""
@@ -98,7 +86,7 @@ class Settler:
         try:  # by the endpoint that the caller used, which may be all that they are allowed
             if writes and writes[0].action:
                 await self._bulk(
-                    [line for write in writes for line in ({"update": _address(write)}, _NO_CODE)]
+                    b"".join(exact.lines({"update": _address(write)}, _NO_CODE) for write in writes)
                 )
             elif writes:
                 ((id, routing),) = [(write.id or "", write.routing) for write in writes]
@@ -107,8 +95,7 @@ class Settler:
         except _FAULTS:
             notices.warning("Updated documents of %r may have the codes of their old texts.", self.name)
 
-    async def _bulk(self, lines: list[Json]) -> list[Json]:
-        body = b"".join(bodies.written(line) + b"\n" for line in lines)
+    async def _bulk(self, body: bytes) -> list[Json]:
         return operations.outcomes(await self.caller.ask(self._path("_bulk"), self._params(), body))
 
     def _params(self) -> dict[str, str]:
@@ -117,7 +104,8 @@ class Settler:
         return {"refresh": self.caller.params.get("refresh", "false"), "require_alias": is_alias}
 
     def _path(self, endpoint: str) -> str:
-        return f"/{quote(self.name, '')}/{endpoint}"
+        """A data stream's documents are read and changed in its index."""
+        return f"/{quote(self.member.index if self.member.stream else self.name, '')}/{endpoint}"
 
 
 def _address(write: Write) -> Json:

@@ -11,6 +11,7 @@ from gistbit.gateway.indexes import FRESH_SECONDS, Indexes, Shared
 from gistbit.search_templates.request import Opened
 from gistbit.store.failures import whole
 from gistbit.store.members import Member
+from gistbit.store.meta import Meta
 from gistbit.store.schema import Json, as_list
 from gistbit.text.normalize import mend
 
@@ -47,7 +48,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Part:
-    """One of our indexes."""
+    """One of our builds, or the indexes of one attachment."""
 
     opened: Opened
     guard: Json | None  # selects its documents, where the target has other indexes too
@@ -86,20 +87,26 @@ class Views:
             whole(response, target.expression)  # or an index whose shards failed would pass for a closed one
             if len(members) == 1 and response["_shards"]["total"]:  # it is empty, and so has no bucket
                 names.add(members[0].index)
-        parts = []
+        groups: dict[tuple[str, str], tuple[Meta, list[Member]]] = {}
         for member in members:
-            if member.meta and member.index in names:
-                # By the name, which outlasts the build: an old model must fail, not just find nothing.
-                name = member.meta.name if member.meta.name in member.aliases else member.index
-                guard = {"term": {"_index": name}}
-                entry = await self._indexes.entry(member)
-                count = await target.search(caller, {"query": guard, "size": 0, "track_total_hits": True})
-                model = await self._indexes.model(entry.meta.model)
-                opened = Opened(
-                    entry, model, count["hits"]["total"]["value"], await self._indexes.legacy_bm25()
-                )
-                parts.append(Part(opened, guard if len(members) > 1 else None, _is_filtered(member, target)))
+            if (meta := member.meta) and member.is_ours and member.index in names:
+                key = meta.name, "" if meta.is_attached else member.index
+                groups.setdefault(key, (meta, []))[1].append(member)
+        parts = [await self._part(caller, target, *group, members) for group in groups.values()]
         return View(target, members, parts)
+
+    async def _part(
+        self, caller: Caller, target: Target, meta: Meta, own: list[Member], members: list[Member]
+    ) -> Part:
+        # A build by its name, which outlasts it: an old model must fail, not just find nothing.
+        is_named = not meta.is_attached and meta.name in own[0].aliases
+        guard = {"terms": {"_index": [meta.name] if is_named else [member.index for member in own]}}
+        entry = await self._indexes.entry(meta, own)
+        count = await target.search(caller, {"query": guard, "size": 0, "track_total_hits": True})
+        model, legacy_bm25 = await self._indexes.model(meta.model), await self._indexes.legacy_bm25()
+        opened = Opened(entry, model, count["hits"]["total"]["value"], legacy_bm25)
+        is_whole = all(member.meta == meta for member in members) if meta.is_attached else len(members) == 1
+        return Part(opened, None if is_whole else guard, any(_is_filtered(member, target) for member in own))
 
 
 async def readable(caller: Caller, target: Target) -> Json:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from aiohttp import web
 
 from gistbit.errors import GistbitError
-from gistbit.gateway import bodies, operations
+from gistbit.gateway import operations
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.indexes import Indexes, Unreadable
 from gistbit.gateway.operations import Write
@@ -17,7 +17,8 @@ from gistbit.gateway.replies import Reply
 from gistbit.gateway.settle import Settler
 from gistbit.model.model import Model
 from gistbit.progress import notices
-from gistbit.store.catalog import Meta
+from gistbit.store import exact
+from gistbit.store.meta import Meta
 
 _INLINE = 2**12  # bytes. More is encoded in a thread, so that other callers are served meanwhile.
 
@@ -52,11 +53,11 @@ async def _write(
         theirs = [writes[place] for place in own]
         member = await indexes.written(name, must_know=any(write.kind == "update" for write in theirs))
         if member and (meta := member.meta):
-            model = await _model(indexes, meta)
+            models = await _models(indexes, meta)
             for write in theirs:
                 write.is_open |= member.has_pipeline
-            await _by_size(size, partial(operations.annotate, theirs, meta, model))
-            settlers.append((Settler(caller, name, member, meta, model), own))
+            await _by_size(size, partial(operations.annotate, theirs, meta, models))
+            settlers.append((Settler(caller, name, member, meta, models), own))
     if not settlers:
         return await caller.relay()
 
@@ -82,22 +83,22 @@ async def finish() -> None:
 
 async def _settle(reply: Reply, writes: Sequence[Write], settlers: list[tuple[Settler, list[int]]]) -> None:
     """`filter_path` may have taken any part of the reply away."""
-    answer = bodies.parsed(reply.body) or {}
+    answer = exact.parsed(reply.body) or {}
     outcomes = operations.outcomes(answer) if writes[0].action else [answer]
     if len(outcomes) != len(writes):
         outcomes = [{} for _ in writes]
     for settler, own in settlers:
         has_moved = await settler.settle([writes[place] for place in own], [outcomes[place] for place in own])
         if has_moved and answer:
-            reply.body = bodies.written(answer)
+            reply.body = exact.written(answer)
 
 
-async def _model(indexes: Indexes, meta: Meta) -> Model | None:
+async def _models(indexes: Indexes, meta: Meta) -> list[Model]:
     try:
-        return await indexes.model(meta.model)
+        return [await indexes.model(model) for model in meta.goal]
     except (GistbitError, Unreadable) as error:
         notices.warning("Documents for %r are stored as pending. %s", meta.name, error)
-        return None
+        return []
 
 
 async def _by_size(size: int, work: Callable[[], T]) -> T:

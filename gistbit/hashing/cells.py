@@ -36,7 +36,7 @@ class Cells:
         return cache(widened)
 
     @cached_property
-    def _region_shares(self) -> NDArray[np.float32]:
+    def region_shares(self) -> NDArray[np.float32]:
         return np.add.reduceat(self.shares, self.starts[:-1])
 
     def assign(self, codes: Codes) -> NDArray[np.intp]:
@@ -52,11 +52,16 @@ class Cells:
             assigned[rows[wins]], best[rows[wins]] = cells[places[wins]], tops[wins]
         return assigned
 
+    def spread(self, codes: Codes) -> NDArray[np.float64]:
+        """The share of these codes that each region holds."""
+        regions = self.starts.searchsorted(self.assign(codes), "right") - 1
+        return np.bincount(regions, minlength=len(self.regions)) / len(codes)
+
     def nearest(self, code: Codes, share: float) -> NDArray[np.intp]:
         """The fewest cells, nearest first, that hold this share of the corpus."""
         vector = signs(code)
         regions = (-(self.regions @ vector)).argsort()
-        enough = self._region_shares[regions].cumsum().searchsorted(SEARCHED_SHARE * share) + 1
+        enough = self.region_shares[regions].cumsum().searchsorted(SEARCHED_SHARE * share) + 1
         parts = list(map(self._of_region, regions[: max(int(enough), SEARCHED_REGIONS)].tolist()))
         scores = np.concatenate([centres @ vector for _, centres in parts])
         cells = np.concatenate([cells for cells, _ in parts])[(-scores).argsort()]

@@ -1,44 +1,65 @@
 """Add documents to an index, with the model that it has."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import orjson
 from opensearchpy import OpenSearch
 
-from gistbit.errors import ClusterError, InputError
-from gistbit.ingest import bulk
-from gistbit.ingest.bulk import Loaded
+from gistbit.errors import InputError
+from gistbit.ingest import load
 from gistbit.ingest.columns import Columns, Source
 from gistbit.ingest.fields import FieldSurvey
+from gistbit.ingest.load import Loaded
 from gistbit.ingest.records import to_json
 from gistbit.ingest.spool import Spool
+from gistbit.ingest.sync import Sync
 from gistbit.model import language
 from gistbit.model.model import Model
-from gistbit.progress import notices
 from gistbit.settings import ENGLISH_TEACHER
-from gistbit.store import schema
-from gistbit.store.catalog import Entry
+from gistbit.store import catalog, mapping, members, schema
+from gistbit.store.entry import Entry
+from gistbit.store.members import Member
 
 
-def add(client: OpenSearch, entry: Entry, model: Model, sources: Sequence[Source], id: str | None) -> Loaded:
-    meta = entry.meta
+def add(
+    client: OpenSearch,
+    entry: Entry,
+    model: Model,
+    sources: Sequence[Source],
+    id: str | None,
+    rejects: Path | None,
+) -> Loaded:
+    meta, member = entry.meta, _writable(client, entry)
     columns = Columns(meta.text, id or meta.id, id_is_guessed=meta.id_is_guessed and not id)
-    with Spool(columns, FieldSurvey(meta.text, entry.fields)) as spool:
+    with Spool(columns, FieldSurvey(meta.text, entry.fields), rejects) as spool:
         spool.fill(sources)
         if meta.teacher == ENGLISH_TEACHER and spool.texts:
             language.warn_of_foreign([record.text for record in spool.sample(300, 2**20, 0)], model)
         if columns.id_is_guessed:
             _refuse_to_overwrite(client, entry, spool)
-        if properties := spool.survey.properties():
+        if not meta.is_attached and (properties := spool.survey.properties()):
             client.indices.put_mapping(index=entry.build, body={"properties": properties})
-        try:
-            loaded = bulk.load(client, entry, model, spool)
-        except ClusterError as error:
-            raise ClusterError(f"{error} The others were stored.") from error
-        finally:
-            client.indices.refresh(index=entry.name)
-        announce(entry.name, loaded, spool)
+        loaded = load.load(client, entry.name, member, replace(meta, next=None), model, spool)
+        client.indices.refresh(index=entry.name)
+        # A pipeline may have changed texts, and a refit that ended meanwhile has not seen them all.
+        if (now := catalog.current(client, meta)).model != meta.model or member.has_pipeline:
+            Sync(client, now).catch_up()
+        load.announce(entry.name, loaded, spool)
+        spool.raise_rejected()
     return loaded
+
+
+def _writable(client: OpenSearch, entry: Entry) -> Member:
+    found = members.of(client, entry.meta)
+    named = [member for member in found if member.index in entry.indexes]
+    if not (member := members.write_index(named, entry.name)):
+        raise InputError(f"{entry.name!r} has no one index that takes writes. Name the index to add to.")
+    if obstacle := member.obstacle:
+        raise InputError(f"{member.index!r} {obstacle}.")
+    mapping.welcome(client, entry.meta, member, found)
+    return member
 
 
 def _refuse_to_overwrite(client: OpenSearch, entry: Entry, spool: Spool) -> None:
@@ -57,20 +78,3 @@ def _refuse_to_overwrite(client: OpenSearch, entry: Entry, spool: Spool) -> None
                 raise InputError(
                     f"The id {record.id!r} belongs to a different document in {entry.name!r}. {remedy}"
                 )
-
-
-def announce(name: str, loaded: Loaded, spool: Spool) -> None:
-    if repeats := spool.repeated_ids:
-        notices.warning(
-            "%s rows repeat an earlier row's id; the last row of each id was kept.", f"{repeats:,}"
-        )
-    if blank := len(spool) - spool.texts:
-        notices.warning(
-            "%s rows have no text. They were stored, and no search by text finds them.", f"{blank:,}"
-        )
-    for path in spool.survey.misfits():
-        notices.warning(
-            "Some values of %r do not fit its mapped type. They were stored, and do not filter.", path
-        )
-    replaced = f", {loaded.replaced:,} written again" if loaded.replaced else ""
-    notices.info("Indexed %s new documents in %r%s.", f"{loaded.created:,}", name, replaced)

@@ -1,94 +1,82 @@
-"""Write a spool to an index, encoding batches while those before them are on their way."""
+"""Send bulk requests: a few at once, and again for what a busy cluster turns away."""
 
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
+from urllib.parse import quote
 
 import orjson
-from opensearchpy import OpenSearch, helpers
+from opensearchpy import OpenSearch
 
-from gistbit import progress
 from gistbit.errors import ClusterError
-from gistbit.ingest.pipeline import annotate
-from gistbit.ingest.records import Record
-from gistbit.ingest.spool import Spool
-from gistbit.model.model import Model
-from gistbit.model.parallel import map_batches
-from gistbit.store.catalog import Entry
 from gistbit.store.failures import reason
+from gistbit.store.patience import Busy, is_passing, once, patiently
 from gistbit.store.schema import Json
 
 WRITERS = 3  # requests on their way at once
-RETRIES = 6  # of documents that a busy cluster turns away, after 1, 2, 4... seconds
 REQUEST_BYTES = 2**23
-TIMEOUT_SECONDS = 300
+_SHOWN = ",".join(f"items.*.{key}" for key in ("status", "result", "error", "_seq_no", "_primary_term"))
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Loaded:
-    created: int
-    replaced: int
+def overlapped(send: Callable[[Batch], Result], batches: Iterable[Batch]) -> Iterator[tuple[Batch, Result]]:
+    """In order. The next batches are made while those before them are on their way."""
+    sending: deque[tuple[Batch, Future[Result]]] = deque()
+    with ThreadPoolExecutor(WRITERS) as pool:
+        for batch in batches:
+            while sending and (len(sending) == WRITERS or sending[0][1].done()):
+                yield sending[0][0], sending.popleft()[1].result()
+            sending.append((batch, pool.submit(send, batch)))
+        yield from ((batch, sent.result()) for batch, sent in sending)
 
 
-def load(client: OpenSearch, entry: Entry, model: Model, spool: Spool) -> Loaded:
-    """Where ids repeat, batches go one at a time, so that of two rows with one id the later always holds."""
-    results: Counter[str] = Counter()
-    first_rejected: Json = {}
-    writers = 1 if spool.repeated_ids else WRITERS
-    sending: deque[Future[list[Json]]] = deque()
-    encoded = map_batches(partial(_documents, encoder=entry.meta.encoder), spool.batches(), model, len(spool))
-    with (
-        progress.step("Encoding and loading", len(spool)) as advance,
-        closing(encoded),
-        ThreadPoolExecutor(writers) as pool,
-    ):
+def send(
+    client: OpenSearch,
+    index: str,
+    operations: Sequence[bytes],
+    params: Json,
+    still_wanted: Callable[[list[int]], list[int]] = list,
+) -> dict[int, Json]:
+    """Each operation's outcome, by its place. An error among them is that document's own fault.
 
-        def receive() -> None:
-            items = sending.popleft().result()
-            results.update(item.get("result", "rejected") for item in items)
-            if results["rejected"] and not first_rejected:
-                first_rejected.update(next(item for item in items if "result" not in item))
-            advance(len(items))
+    Before each try, `still_wanted` is given the places that are about to go, and may drop some.
+    """
+    outcomes: dict[int, Json] = {}
+    path, params = f"/{quote(index, '')}/_bulk", params | {"filter_path": _SHOWN, "timeout": "10s"}
 
-        for documents in encoded:
-            if len(sending) == writers:
-                receive()
-            sending.append(pool.submit(_send, client, entry, documents))
-        while sending:
-            receive()
-    if first_rejected:
-        raise ClusterError(
-            f"OpenSearch rejected {results['rejected']:,} of {results.total():,} documents. "
-            f"The first, {first_rejected.get('_id')!r}: {reason(first_rejected.get('error'))[:400]}"
-        )
-    return Loaded(results["created"], results["updated"])
+    def attempt(places: list[int]) -> None:
+        if not (places := still_wanted([place for place in places if place not in outcomes])):
+            return
+        reply = orjson.loads(once(client, path, params, b"".join(operations[place] for place in places)))
+        busy = None
+        for place, item in zip(places, reply["items"], strict=True):
+            (outcome,) = item.values()
+            if is_passing(outcome["status"], outcome.get("error")):
+                busy = outcome["error"]
+            elif outcome["status"] in (401, 403, 429) or "index_not_found" in str(outcome.get("error")):
+                raise ClusterError(f"{index!r} takes no writes: {reason(outcome['error'])[:400]}")
+            else:
+                outcomes[place] = outcome
+        if busy:
+            raise Busy(f"OpenSearch kept turning documents away: {reason(busy)[:400]}")
 
-
-def _documents(records: Sequence[Record], model: Model, encoder: str) -> list[tuple[str, str]]:
-    """The two lines of a bulk request for each id."""
-    sources = dict(zip((record.id for record in records), annotate(records, model, encoder), strict=True))
-    return [
-        (orjson.dumps({"index": {"_id": id}}).decode(), source.decode()) for id, source in sources.items()
-    ]
+    for places in _requests(operations):
+        patiently(partial(attempt, places))
+    return outcomes
 
 
-def _send(client: OpenSearch, entry: Entry, documents: list[tuple[str, str]]) -> list[Json]:
-    replies = helpers.streaming_bulk(
-        client,
-        documents,
-        expand_action_callback=lambda lines: lines,
-        chunk_size=len(documents),
-        max_chunk_bytes=REQUEST_BYTES,
-        max_retries=RETRIES,
-        initial_backoff=1,
-        raise_on_error=False,
-        index=entry.name,
-        require_alias=entry.name
-        != entry.build,  # or writing to a name that was just deleted would recreate it
-        filter_path="items.*._id,items.*.status,items.*.result,items.*.error",
-        request_timeout=TIMEOUT_SECONDS,
-    )
-    return [reply["index"] for _, reply in replies]
+def _requests(operations: Sequence[bytes]) -> Iterator[list[int]]:
+    places: list[int] = []
+    size = 0
+    for place, operation in enumerate(operations):
+        if places and size + len(operation) > REQUEST_BYTES:
+            yield places
+            places, size = [], 0
+        places.append(place)
+        size += len(operation)
+    if places:
+        yield places

@@ -15,7 +15,7 @@ SOFTWARE = "software"
 CONSOLE = "console.log"
 OPENSEARCH = "libexec/opensearch"
 JDK = "lib/jvm"
-_WRITABLE = ("config", "data", "logs", "tmp")
+_WRITABLE = ("config", "data", "logs", "snapshots", "tmp")
 _SETTINGS = {
     "discovery.type": "single-node",
     "network.host": "127.0.0.1",
@@ -71,6 +71,7 @@ def launch(folder: Path, cluster: str, port: int) -> int:
         "http.port": port,
         "path.data": seen / "data",
         "path.logs": seen / "logs",
+        "path.repo": seen / "snapshots",
     }
     # The node gets none of the caller's environment, which may hold credentials.
     environment = {

@@ -37,6 +37,18 @@ class TermStatistics:
     def mean_length(self) -> float:
         return max(self.sampled_words / self.sampled, 1)
 
+    def novelty(self, words: Words, corpus_size: int) -> float:
+        """The share of these words that the sample lacks, less what more texts of its own kind would have.
+
+        By Good and Turing, that is the share of the sample's words that occur in it once.
+        """
+        is_new = (self.frequencies.find(hashes(stem(words.distinct))) == MISSING) & (
+            searched := _searched(words)
+        )
+        by_chance = np.count_nonzero(self.frequencies.numbers == 1) / max(self.sampled_words, 1)
+        unsampled = max(1 - self.sampled / corpus_size, 0)
+        return float(is_new[words.ids].sum() / max(searched[words.ids].sum(), 1) - by_chance * unsampled)
+
     def measure(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """For each text, Σ idf over its words, and whether the sample holds any of them.
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from gistbit.hashing.codes import planes, to_int32s
 from gistbit.model.model import Model
 from gistbit.search_templates.query import Query
+from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 from gistbit.text.segment import is_unspaced, readable, split
 from gistbit.text.stem import is_searched
@@ -23,7 +24,7 @@ HOMONYM_WORDS = 20  # in a longer query, one shared word scores next to nothing 
 
 
 def parameters(
-    query: Query, model: Model, fields: int, legacy_bm25: bool, weight: float, top_score: float | None
+    query: Query, model: Model, entry: Entry, legacy_bm25: bool, weight: float, top_score: float | None
 ) -> Json:
     """score = 2 (1 − weight) · words² + 2 weight · the code's own weight · closeness.
 
@@ -43,8 +44,9 @@ def parameters(
         "word_scale": _short(word_scale),
         "bm25_scale": _short(word_scale),
     }
-    if top_score:
+    if top_score or entry.has_nested_text:
         return params
+    fields = len(entry.searched)
     # BM25 prefers short documents. That suits a query that is like one, and not two words for a long title.
     if likeness < 1 and typical <= SHORT_TEXT and (keywords := _keywords(query, fields)):
         params |= {

@@ -10,12 +10,13 @@ from gistbit.search_templates.options import Options
 from gistbit.search_templates.query import Query
 from gistbit.search_templates.templates import Mode
 from gistbit.store import schema
-from gistbit.store.catalog import Entry
+from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 from gistbit.text.segment import MAX_CHARACTERS, readable, segment, split
 
 MAX_WORDINGS = 6  # beyond those that the user's own synonyms need; each costs about as much as the query
 WORDING_WORDS = 24  # in all of them, so a long query, which one word matters less to, gets fewer
+MOST_WORDS = "2<-25%"  # as in the templates
 WORDING_BOOST = 0.95  # what was typed comes first
 
 
@@ -44,21 +45,44 @@ def _other_words(text: str, wordings: list[str]) -> str:
     return " ".join(dict.fromkeys(word for one in wordings for word in one.split() if word not in typed))
 
 
+def _within_limit(text: str, entry: Entry) -> str:
+    """A build's analyzer counts the words itself. The user's may make two tokens of one."""
+    most = schema.CLAUSES // (2 * len(entry.meta.text))
+    if entry.meta.is_attached and len(text) > most:
+        words = split(text)
+        return " ".join(words[:most]) if len(words) > most or len(text) > MAX_CHARACTERS else text
+    return text
+
+
+def _in_scopes(text: str, entry: Entry, options: Json) -> Json:
+    """The words, in fields that one `multi_match` cannot reach."""
+    matches = [
+        schema.in_scope({"match": {path: {"query": text, **options}}}, path, entry.fields)
+        for path in entry.searched
+    ]
+    return {"dis_max": {"queries": matches, "tie_breaker": 0.3}}
+
+
 def parameters(
     query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool, top_score: float | None
 ) -> Json:
     """All but `probe` and `matching`. `top_score` is the best that the user's own lexical query gives."""
     params: Json = {
-        "query": query.text,
-        "fields": entry.meta.searched,
+        "query": _within_limit(query.text, entry),
+        "fields": entry.searched,
         "model": entry.meta.model,
         "encoder": entry.meta.encoder,
         "code": to_int32s(query.code),
         "from": options.offset,
         "size": options.k,
     }
+    if entry.meta.is_attached:
+        params["attached"] = True
     if options.lexical:
         params["lexical"] = lexical.scalable(options.lexical, entry.meta.model)
+    elif entry.has_nested_text:
+        params["lexical"] = _in_scopes(params["query"], entry, {})
+        params["selection"] = _in_scopes(params["query"], entry, {"minimum_should_match": MOST_WORDS})
     elif others := _wordings(query, model, schema.CLAUSES // len(entry.meta.text)):
         params["wordings"] = others
         if options.mode == Mode.HYBRID:
@@ -66,17 +90,17 @@ def parameters(
     if options.mode == Mode.HYBRID:
         stored = entry.meta.lexical_weight if options.lexical else entry.meta.weight
         weight = stored if options.weight is None else options.weight
-        params |= fusion.parameters(query, model, len(entry.meta.text), legacy_bm25, weight, top_score)
+        params |= fusion.parameters(query, model, entry, legacy_bm25, weight, top_score)
     conditions: Json = {}
     if options.is_filtered:
-        given = filters.clauses(options.filters, entry.fields, model.enricher)
+        given = filters.clauses(options.filters, entry, model.enricher)
         conditions["filter"] = given + lexical.conditions(options.lexical)
     if options.exclude is not None:
         conditions["must_not"] = {"ids": {"values": [options.exclude]}}
     if conditions:
         params["filter"] = {"bool": conditions}
     if options.facets:
-        params["aggs"] = filters.aggregations(options.facets, entry.fields)
+        params["aggs"] = filters.aggregations(options.facets, entry)
     if options.highlight or options.explain:
         params["highlight"] = True
     if not options.explain:

@@ -6,7 +6,7 @@ from gistbit.hashing.cells import Cells
 from gistbit.hashing.codes import Codes
 from gistbit.search_templates.options import MAX_DEPTH
 from gistbit.search_templates.templates import Mode
-from gistbit.store import schema
+from gistbit.store.meta import Meta
 from gistbit.store.schema import Json
 
 CANDIDATES = 7_000  # trades recall for time
@@ -17,22 +17,22 @@ SCORE_ALL = 20_000  # up to this many documents, scoring them all takes a few mi
 _WIDENING = 3
 
 
-def nearest(cells: Cells, code: Codes, documents: int, mode: str) -> list[str] | None:
+def nearest(meta: Meta, cells: Cells, code: Codes, documents: int, mode: str) -> list[str] | None:
     """The nearest cells that should hold enough of these documents, or None to score them all."""
     if documents <= SCORE_ALL:
         return None
     candidates = (BESIDE_WORDS if mode == Mode.HYBRID else CANDIDATES) * max(documents / ENOUGH_FOR, 1) ** 0.5
-    return list(map(schema.cell_name, cells.nearest(code, candidates / documents).tolist()))
+    return meta.cell_names(cells.nearest(code, candidates / documents).tolist())
 
 
 def counted(
-    cells: Cells, code: Codes, documents: int, mode: str, conditions: Sequence[Json]
+    meta: Meta, cells: Cells, code: Codes, documents: int, mode: str, conditions: Sequence[Json]
 ) -> Generator[Json, Json, list[str] | None]:
     """As `nearest`, for conditions that may leave the nearest cells empty: widen until any page fills."""
     if documents <= SCORE_ALL or not (yield from _reach(SCORE_ALL + 1, conditions)):
         return None
-    while names := nearest(cells, code, documents := documents // _WIDENING, mode):
-        if (yield from _reach(MAX_DEPTH, [*conditions, {"terms": {schema.CELL: names}}])):
+    while names := nearest(meta, cells, code, documents := documents // _WIDENING, mode):
+        if (yield from _reach(MAX_DEPTH, [*conditions, {"terms": {meta.keyword("cell"): names}}])):
             return names
     return None
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.errors import InputError
+from gistbit.files.rows import MAX_QUERY
 from gistbit.hashing.codes import Codes
 from gistbit.kb.homonyms import Homonym, find_homonyms
 from gistbit.kb.wordings import Choice, find_choices
@@ -14,8 +15,6 @@ from gistbit.model.model import Model
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.templates import Mode
 from gistbit.text.normalize import mend
-
-MAX_QUERY = 10_000  # characters
 
 
 @dataclass(slots=True)

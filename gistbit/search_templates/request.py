@@ -11,14 +11,15 @@ from typing import TypeAlias, TypeVar
 from opensearchpy import OpenSearch
 
 from gistbit.errors import InputError, NotFoundError
+from gistbit.files.rows import MAX_QUERY
 from gistbit.model.model import Model
 from gistbit.search_templates import matching, probe, templates
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.params import parameters
-from gistbit.search_templates.query import MAX_QUERY, Query
+from gistbit.search_templates.query import Query
 from gistbit.search_templates.templates import Mode
 from gistbit.store import schema
-from gistbit.store.catalog import Entry
+from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def request(
         params["matching"] = yield from _matching(opened, query, options, top_score)
     conditions = [*around, *([params["filter"]] if "filter" in params else [])]
     if options.mode != Mode.BM25:
-        where = opened.model.cells, query.code, opened.documents, options.mode
+        where = opened.entry.meta, opened.model.cells, query.code, opened.documents, options.mode
         if count_first or around or options.is_filtered:
             cells = yield from probe.counted(*where, conditions)
         else:
@@ -97,7 +98,9 @@ def _matching(opened: Opened, query: Query, options: Options, top_score: float |
     if options.mode != Mode.BM25 and query.has_sure_word:
         plain = replace(options, k=matching.BEST, offset=0, filters=(), highlight=False, explain=False)
         params = parameters(query, plain, opened.entry, opened.model, opened.legacy_bm25, top_score)
-        if cells := probe.nearest(opened.model.cells, query.code, opened.documents, options.mode):
+        if cells := probe.nearest(
+            opened.entry.meta, opened.model.cells, query.code, opened.documents, options.mode
+        ):
             params["probe"] = {"cells": cells}
         response = yield templates.render(Mode(options.mode), params | {"aggs": None}) | {"_source": False}
         hits = response["hits"]["hits"]

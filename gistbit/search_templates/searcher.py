@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 
 from opensearchpy import OpenSearch, TransportError, exceptions
@@ -16,7 +15,7 @@ from gistbit.search_templates.query import Query, read_queries
 from gistbit.search_templates.request import Opened, has_legacy_bm25, request, run, stored_text
 from gistbit.search_templates.templates import Mode
 from gistbit.store import catalog, models
-from gistbit.store.catalog import Entry
+from gistbit.store.entry import Entry
 from gistbit.store.failures import whole
 from gistbit.store.schema import Json
 
@@ -34,16 +33,14 @@ class Searcher:
     def opened(self) -> Opened:
         return self._opened or self.reopen()
 
-    def reopen(self) -> Opened:
-        entry, last = catalog.require(self.client, self.name), self._opened
+    def reopen(self, client: OpenSearch | None = None) -> Opened:
+        client = client or self.client
+        entry, last = catalog.require(client, self.name), self._opened
         same = last is not None and last.entry.meta.model == entry.meta.model
-        model = last.model if last and same else models.load(self.client, entry.meta.model)
-        self._opened = Opened(entry, model, self.client.count(index=self.name)["count"], self._legacy_bm25)
+        model = last.model if last and same else models.load(client, entry.meta.model)
+        legacy_bm25 = last.legacy_bm25 if last else has_legacy_bm25(client)
+        self._opened = Opened(entry, model, client.count(index=self.name)["count"], legacy_bm25)
         return self._opened
-
-    @cached_property
-    def _legacy_bm25(self) -> bool:
-        return has_legacy_bm25(self.client)
 
     def search(self, texts: Iterable[str], options: Options) -> Iterator[Results]:
         remaining = iter(texts)
@@ -58,7 +55,9 @@ class Searcher:
 
     def text_of(self, id: str) -> str:
         def read(entry: Entry) -> str:
-            return run(stored_text(self.name, id, {entry.build: entry.meta.text}), self._ask)[1]
+            return run(stored_text(self.name, id, dict.fromkeys(entry.indexes, entry.meta.text)), self._ask)[
+                1
+            ]
 
         try:
             return read(self.opened.entry)
@@ -84,7 +83,7 @@ class Searcher:
                 if opened.model is not last.model:
                     (query,) = read_queries([query.text], opened.model, options)
                 elif templates.are_at_fault(self.client, Mode(options.mode), error):
-                    templates.install(self.client, opened.entry.meta.model)
+                    templates.install(self.client, opened.entry.meta)
         return self._search(opened, query, options)
 
     def _search(self, opened: Opened, query: Query, options: Options) -> Results:

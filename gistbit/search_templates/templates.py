@@ -10,7 +10,10 @@ import orjson
 from opensearchpy import OpenSearch, RequestError
 
 from gistbit.store import schema
+from gistbit.store.meta import Meta
 from gistbit.store.schema import Json
+
+_CODE = "doc[params.field]"
 
 
 class Mode(StrEnum):
@@ -62,11 +65,14 @@ def are_at_fault(client: OpenSearch, mode: Mode, error: Exception) -> bool:
     return bool(stored and stored["source"] != source(f"{mode}.mustache"))
 
 
-def install(client: OpenSearch, model: str) -> None:
+def install(client: OpenSearch, meta: Meta) -> None:
     for mode in Mode:
         client.put_script(
             id=mode.template, body={"script": {"lang": "mustache", "source": source(f"{mode}.mustache")}}
         )
     # Every model's scripts have one source, which the cluster compiles once.
-    for kind, id in schema.script_ids(model).items():
-        client.put_script(id=id, body={"script": {"lang": "painless", "source": source(f"{kind}.painless")}})
+    for kind, id in schema.script_ids(meta.model).items():
+        text = source(f"{kind}.painless")
+        if meta.is_attached:  # a read-only index may lack the field. In a build, that must be an error.
+            text = text.replace(_CODE, f"(doc.containsKey(params.field) ? {_CODE} : null)")
+        client.put_script(id=id, body={"script": {"lang": "painless", "source": text}})

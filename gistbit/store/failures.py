@@ -11,9 +11,10 @@ from gistbit.store.schema import Json
 
 
 def reason(error: Any) -> str:
-    """The innermost reason in one of OpenSearch's error objects."""
+    """The innermost reason in one of OpenSearch's error objects, or in a reply that holds one."""
     if not isinstance(error, dict):
         return str(error)
+    error = error.get("error") if isinstance(error.get("error"), dict) else error
     if error.get("root_cause"):
         return reason(error["root_cause"][0])
     cause = f": {reason(error['caused_by'])}" if "caused_by" in error else ""

@@ -1,20 +1,27 @@
-"""The indexes that a name, an alias, a wildcard or a list stands for, and which of them are ours."""
+"""The indexes that a name, an alias, a data stream, a wildcard or a list stands for, and which are ours."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from opensearchpy import NotFoundError, OpenSearch, RequestError
 
-from gistbit.store import catalog, schema
-from gistbit.store.catalog import Meta
+from gistbit.store import attachments, schema
+from gistbit.store.meta import Meta, of_build
 from gistbit.store.schema import Json
 
-_PIPELINES = ("default_pipeline", "final_pipeline")
-_WANTED = (
-    f"*.mappings._meta.{schema.OBJECT}",
-    "*.aliases",
-    "*.settings.index.uuid",  # so that an index with none of the others is listed too
-    *(f"*.settings.index.{name}" for name in _PIPELINES),
+_SETTINGS = (
+    "number_of_shards",  # so that an index with none of the others is listed too
+    *("default_pipeline", "final_pipeline", "gc_deletes", "max_result_window", "replication.type"),
+    *("blocks", "verified_before_close", "append_only.enabled", "derived_source.enabled"),
 )
+_WANTED = (
+    *("*.aliases", "*.data_stream", "*.mappings._source", f"*.mappings._meta.{schema.OBJECT}"),
+    f"*.mappings.properties.{schema.OBJECT}.properties.{schema.code_key('*')}",
+    *(f"*.settings.index.{name}" for name in _SETTINGS),
+)
+DISK_BLOCK = "read_only_allow_delete"  # which OpenSearch sets when a disk is nearly full
+_BLOCKS = ("write", "read_only", DISK_BLOCK)
 
 
 @dataclass(frozen=True)
@@ -22,12 +29,79 @@ class Member:
     index: str
     meta: Meta | None  # None if it is not ours
     aliases: dict[str, Json]
-    has_pipeline: bool
-    has_final_pipeline: bool  # which no request can skip
+    stream: str | None
+    code_keys: list[str]  # that are mapped
+    source: Json  # the mapping of `_source`
+    settings: Json
+
+    def setting(self, path: str, default: str = "") -> str:
+        return str(next(iter(schema.values_at(self.settings, path)), default))
+
+    def answers_to(self, name: str) -> bool:
+        return any(matches(name, own) for own in (self.index, self.stream or "", *self.aliases))
+
+    @property
+    def has_pipeline(self) -> bool:
+        return self.has_final_pipeline or self.setting("default_pipeline", "_none") != "_none"
+
+    @property
+    def has_final_pipeline(self) -> bool:
+        """Which no request can skip."""
+        return self.setting("final_pipeline", "_none") != "_none"
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.meta and self.meta.fits)
+
+    @property
+    def is_mapped(self) -> bool:
+        return self.meta is not None and all(fit.code_key in self.code_keys for fit in self.meta.fits)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.setting("verified_before_close") == "true"
+
+    @property
+    def block(self) -> str | None:
+        return next((block for block in _BLOCKS if self.setting(f"blocks.{block}") == "true"), None)
+
+    @property
+    def harm(self) -> str | None:
+        """What writing its documents again would do."""
+        if self.source.get("enabled") is False:
+            return "keeps no _source, so its documents cannot be read back"
+        if self.source.keys() & {"includes", "excludes"} or self.setting("derived_source.enabled") == "true":
+            return "does not keep all of a document in _source, so a rewrite would lose the rest"
+        if self.setting("append_only.enabled") == "true":
+            return "is append-only"
+        if self.has_final_pipeline and self.meta and not (self.meta.may_raise_versions or self.stream):
+            return (
+                "has a final pipeline. Only an update skips that, and an update adds one to _version, which "
+                "breaks writers that give external versions. If you have none, add --raise-versions"
+            )
+        return None
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why its documents cannot get codes now."""
+        if self.is_closed:
+            return "is closed"
+        if self.block:
+            return f"is read-only (index.blocks.{self.block})"
+        return self.harm
 
 
-def resolve(client: OpenSearch, expression: str, wildcards: str, timeout: float) -> list[Member]:
-    """None at all for an expression that the cluster cannot read."""
+def matches(pattern: str, name: str) -> bool:
+    return re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), name) is not None
+
+
+def resolve(
+    client: OpenSearch, expression: str, wildcards: str = "open", timeout: float | None = None
+) -> list[Member]:
+    """None at all for an expression that the cluster cannot read.
+
+    Only builds have their meta, unless one of the others has our mapping: so most lookups are one request.
+    """
     if expression.startswith("_") and expression != "_all":  # it would name another endpoint
         return []
     try:
@@ -40,16 +114,42 @@ def resolve(client: OpenSearch, expression: str, wildcards: str, timeout: float)
         )
     except (RequestError, NotFoundError):
         return []
-    return [_member(index, about) for index, about in sorted(found.items())]
+    members = [_member(index, about) for index, about in sorted(found.items())]
+    if any(member.code_keys and not member.meta for member in members):
+        return claimed(members, attachments.read(client).values())
+    return members
+
+
+def claimed(members: list[Member], attached: Iterable[Meta]) -> list[Member]:
+    """An index that two attachments name belongs to the older."""
+    metas = list(attached)
+    return [
+        replace(member, meta=member.meta or next((one for one in metas if member.answers_to(one.name)), None))
+        for member in members
+    ]
+
+
+def of(client: OpenSearch, meta: Meta) -> list[Member]:
+    """Those that this meta's model serves."""
+    found = claimed(resolve(client, meta.name), [meta] * meta.is_attached)
+    return [replace(one, meta=meta) for one in found if one.meta and one.meta.name == meta.name]
 
 
 def _member(index: str, about: Json) -> Member:
-    default, final = (about["settings"]["index"].get(name, "_none") != "_none" for name in _PIPELINES)
-    meta = catalog.read_meta(about.get("mappings", {}))
-    return Member(index, meta, about.get("aliases", {}), default or final, final)
+    mappings = about.get("mappings", {})
+    return Member(
+        index,
+        of_build(mappings),
+        about.get("aliases", {}),
+        about.get("data_stream"),
+        list(mappings.get("properties", {}).get(schema.OBJECT, {}).get("properties", {})),
+        mappings.get("_source", {}),
+        about["settings"]["index"],
+    )
 
 
 def write_index(members: list[Member], name: str) -> Member | None:
     """The one that a write to this name goes to."""
     marked = [member for member in members if member.aliases.get(name, {}).get("is_write_index")]
-    return next(iter(marked or (members if len(members) == 1 else [])), None)
+    newest = [member for member in members if member.stream == name][-1:]
+    return next(iter(marked or newest or (members if len(members) == 1 and "*" not in name else [])), None)

@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from opensearchpy import NotFoundError, OpenSearch, RequestError
+from opensearchpy import NotFoundError, OpenSearch
 
 from gistbit import progress, settings
 from gistbit.errors import ModelError
@@ -16,6 +16,7 @@ from gistbit.files.output import replacing
 from gistbit.kb.packed import PackedGraph
 from gistbit.model.model import Model
 from gistbit.store import schema
+from gistbit.store.schema import Json
 
 INDEX = f"{schema.PREFIX}models"
 PART_BYTES = 2**21  # under the smallest request limit of a managed service, 10 MB
@@ -26,9 +27,7 @@ _BODY = {
         "hidden": True,
         "codec": "best_compression",
     },
-    "mappings": {
-        "properties": {"model": {"type": "keyword"}, "parts": {"type": "integer"}, "data": {"type": "binary"}}
-    },
+    "mappings": {"dynamic": False, "properties": {"model": {"type": "keyword"}, "name": {"type": "keyword"}}},
 }
 
 
@@ -36,13 +35,9 @@ def fingerprint(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def save(client: OpenSearch, data: bytes, graph: PackedGraph) -> None:
+def save(client: OpenSearch, owner: str, data: bytes, graph: PackedGraph) -> None:
     """A search needs only the model. The graph that it was compiled from is kept apart, to be edited."""
-    try:
-        client.indices.create(index=INDEX, body=_BODY)
-    except RequestError as error:
-        if error.error != "resource_already_exists_exception":
-            raise
+    schema.create_index(client, INDEX, _BODY)
     model = fingerprint(data)
     with progress.step("Storing the model"):
         for name, whole in ((model, data), (f"{model}-graph", tensors.dumps(graph))):
@@ -50,7 +45,7 @@ def save(client: OpenSearch, data: bytes, graph: PackedGraph) -> None:
             starts = range(0, len(packed), PART_BYTES)
             for number, start in enumerate(starts):
                 part = base64.b64encode(packed[start : start + PART_BYTES]).decode()
-                body = {"model": model, "parts": len(starts), "data": part}
+                body = {"model": model, "name": owner, "parts": len(starts), "data": part}
                 client.index(index=INDEX, id=f"{name}-{number}", body=body)
     client.indices.refresh(index=INDEX)
     _cache(model, data)
@@ -70,9 +65,25 @@ def load_graph(client: OpenSearch, model: str) -> PackedGraph:
     return tensors.loads(PackedGraph, _download(client, f"{model}-graph"))
 
 
+def document(client: OpenSearch, id: str) -> Json | None:
+    with suppress(NotFoundError):
+        found: Json = client.get(index=INDEX, id=id)
+        return found
+    return None
+
+
+def stored_for(client: OpenSearch, owner: str) -> set[str]:
+    client.indices.refresh(index=INDEX, ignore_unavailable=True)
+    all_models = {"all": {"terms": {"field": "model", "size": 1_000}}}
+    body = {"query": {"term": {"name": owner}}, "size": 0, "aggs": all_models}
+    found = client.search(index=INDEX, body=body, ignore_unavailable=True).get("aggregations")
+    return {bucket["key"] for bucket in found["all"]["buckets"]} if found else set()
+
+
 def delete(client: OpenSearch, model: str) -> None:
     for script in schema.script_ids(model).values():
         client.delete_script(id=script, ignore=404)
+    client.indices.refresh(index=INDEX, ignore_unavailable=True)
     query = {"query": {"term": {"model": model}}}
     client.delete_by_query(index=INDEX, body=query, conflicts="proceed", refresh=True, ignore=404)
     with suppress(OSError):
@@ -92,7 +103,7 @@ def _download(client: OpenSearch, name: str) -> bytes:
 
 def _damaged(name: str) -> ModelError:
     return ModelError(
-        f"Model {name} is missing or damaged in {INDEX!r}. Restore that, or index again with --replace."
+        f"Model {name} is missing or damaged in {INDEX!r}. Restore that, or run `gistbit refit`."
     )
 
 

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, TypeAlias
+
+from opensearchpy import OpenSearch, RequestError
 
 from gistbit.errors import InputError
 from gistbit.text.stem import UNSEARCHED_WORDS
@@ -12,17 +15,17 @@ Json: TypeAlias = dict[str, Any]
 VERSION = 3
 PREFIX = "gistbit-"
 OBJECT = "gistbit"
-CONCEPTS = f"{OBJECT}.concepts"
-RELATED = f"{OBJECT}.related"
-CELL = f"{OBJECT}.cell"
-TEXT_HASH = f"{OBJECT}.text_hash"
+KEYWORDS = ("concepts", "related", "cell")
+HIDDEN = f"_{OBJECT}"  # where an attached index has them
+ALIASES = "keyword"  # the object in ours by which they are reached there
 MAX_KEYWORD = 1_024  # characters; a longer value is stored, and cannot be filtered on
 MAX_NAME = 200
 CLAUSES = 384  # OpenSearch allows 1,024, and a request may hold the query's words twice, and filters
 
 
-def check_name(name: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w.+-]*", name) or name != name.lower() or len(name.encode()) > MAX_NAME:
+def check_name(name: str, pattern: bool = False) -> str:
+    is_plain = re.fullmatch(r"[^\W_][\w.+*-]*", name) and (pattern or "*" not in name)
+    if not is_plain or name != name.lower() or len(name.encode()) > MAX_NAME:
         raise InputError(
             f"{name[:MAX_NAME]!r} cannot name an index: use up to {MAX_NAME} lower-case letters, digits, "
             "'-', '_' and '.', starting with a letter or a digit."
@@ -34,9 +37,12 @@ def code_key(encoder: str) -> str:
     return f"code_{encoder}"
 
 
-def cell_name(cell: int) -> str:
-    """Prefixed, or a search of all fields for `2013` would find a cell."""
-    return f"c_{cell}"
+def is_ours(path: str) -> bool:
+    return path.partition(".")[0] in (OBJECT, HIDDEN)
+
+
+def users_part(source: Json) -> Json:
+    return {key: value for key, value in source.items() if key.partition(".")[0] != OBJECT}
 
 
 def script_ids(model: str) -> dict[str, str]:
@@ -66,7 +72,8 @@ def text_of(source: Json, fields: Sequence[str]) -> str:
     """The text that a document's code is made from."""
     if len(fields) == 1 and isinstance(text := source.get(fields[0]), str):  # nearly always, and far faster
         return text.strip()
-    return " ".join(str(value) for field in fields for value in values_at(source, field)).strip()
+    values = (value for field in fields for value in values_at(source, field))
+    return " ".join(str(float(one) if isinstance(one, Decimal) else one) for one in values).strip()
 
 
 def analysis(text_fields: int) -> Json:
@@ -93,18 +100,47 @@ def analysis(text_fields: int) -> Json:
     }
 
 
-def own_mapping(encoder: str) -> Json:
-    """Strict, so that a code from another encoder cannot be written."""
+def own_properties(code_keys: Sequence[str], is_attached: bool) -> Json:
+    """A build is strict, so that another model's code cannot be written. A user's writer is never refused.
+
+    A keyword joins every query of all fields, deletes too, unless its name starts with `_`. So in a user's
+    index the keywords are copied to such fields, from binary ones that index nothing.
+    """
+    codes = {key: {"type": "binary", "doc_values": True} for key in code_keys}
+    keywords = {key: {"type": "keyword"} for key in KEYWORDS}
+    if not is_attached:
+        text_hash = {"type": "keyword", "index": False, "doc_values": False}
+        return {OBJECT: {"dynamic": "strict", "properties": {**keywords, "text_hash": text_hash, **codes}}}
+    copied = {key: {"type": "binary", "copy_to": f"{HIDDEN}.{key}"} for key in KEYWORDS}
+    aliases = {"properties": {key: {"type": "alias", "path": f"{HIDDEN}.{key}"} for key in KEYWORDS}}
     return {
-        "dynamic": "strict",
-        "properties": {
-            "concepts": {"type": "keyword"},
-            "related": {"type": "keyword"},
-            "cell": {"type": "keyword"},
-            "text_hash": {"type": "keyword", "index": False, "doc_values": False},
-            code_key(encoder): {"type": "binary", "doc_values": True},
-        },
+        OBJECT: {"dynamic": False, "properties": {**copied, ALIASES: aliases, **codes}},
+        HIDDEN: {"properties": keywords},
     }
+
+
+def create_index(client: OpenSearch, name: str, body: Json) -> None:
+    """Unless it is there, as it is after a first try whose reply was lost."""
+    try:
+        client.indices.create(index=name, body=body)
+    except RequestError as error:
+        if error.error != "resource_already_exists_exception":
+            raise
+
+
+def scope_of(path: str, fields: Mapping[str, Json]) -> str | None:
+    """The innermost nested object around a field."""
+    while path := path.rpartition(".")[0]:
+        if fields.get(path, {}).get("type") == "nested":
+            return path
+    return None
+
+
+def in_scope(query: Json, path: str, fields: Mapping[str, Json]) -> Json:
+    """A query of this field, as it must be put to find whole documents."""
+    if scope := scope_of(path, fields):
+        return {"nested": {"path": scope, "query": query, "score_mode": "max", "ignore_unmapped": True}}
+    return query
 
 
 def flatten(properties: Mapping[str, Json], prefix: str = "") -> Iterator[tuple[str, Json]]:

@@ -65,7 +65,7 @@ def mock(answer, port=0, tls=None):
                 self.end_headers()
                 self.wfile.write(body)
 
-        do_GET = do_POST = do_PUT = do_DELETE = respond
+        do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = respond
 
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         if tls:

@@ -36,7 +36,7 @@ def checked(index, id, **params):
     """The user's part of a stored document, whose code must be the one that Python gives its text."""
     source = index.client.get(index=index.name, id=id, **params)["_source"]
     text, ours = schema.text_of(source, index.meta.text), source.pop("gistbit", None)
-    assert ours == (annotations([text], index.model, index.meta.encoder)[0] if text else None)
+    assert ours == (annotations([text], index.model, index.meta)[0] if text else None)
     return source
 
 

@@ -1,4 +1,3 @@
-import json
 from datetime import date
 from decimal import Decimal
 
@@ -6,9 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from opensearchpy.helpers import actions
 
-from gistbit.errors import ClusterError, InputError
+from gistbit.errors import InputError, RejectedRows
 from gistbit.hashing.codes import to_base64
 from gistbit.ingest.columns import choose_text
 from gistbit.ingest.fields import FieldSurvey
@@ -204,12 +202,12 @@ def test_added_rows_bring_new_fields_and_lose_no_odd_value(create, caplog):
     ("rows", "options", "message"),
     [
         ([], {}, "has no rows"),
-        (["a text"], {}, "row 1 is a str, not a dict"),
+        (["a text"], {}, "row 1: it is a str, not a dict"),
         ([{"title": "a"}], {"text": "titel"}, "no row has a column 'titel'. The columns are 'title'"),
         ([{"text": "a"}], {"id": "sku"}, "no row has a column 'sku'"),
         ([{"text": "a"}], {"label": "class"}, "no row has a column 'class'"),
         ([{"text": " "}], {"text": "text"}, "No row has any text"),
-        ([{"text": "a", "sku": 1}, {"text": "b", "sku": ""}], {"id": "sku"}, "row 2: the id in 'sku'"),
+        ([{"text": "b", "sku": ""}], {"id": "sku"}, "row 1: the id in 'sku'"),
         ([{"text": "a", "_id": "x" * 513}], {}, "1 to 512 bytes"),
         ([{"text": "a", "gistbit": 1}], {}, "'gistbit' is reserved"),
         ([{"text": "a", "a..b": 1}], {}, "no field named 'a..b'"),
@@ -231,22 +229,8 @@ def test_the_one_plain_text_column_is_chosen_and_two_are_listed():
         choose_text([row | {"copy": row["title"]} for row in titles()], "file")
 
 
-def test_documents_that_a_busy_cluster_turns_away_are_sent_again(create, client, monkeypatch):
-    index, send, calls = create([{"text": "apple"}]), client.bulk, []
-
-    def busy_at_first(body, **options):
-        calls.append(body)
-        refused = [{"index": {"status": 429, "error": "busy"}} for _ in body.splitlines()[::2]]
-        return {"items": refused} if len(calls) < 3 else send(body=body, **options)
-
-    monkeypatch.setattr(client, "bulk", busy_at_first)
-    monkeypatch.setattr(actions.time, "sleep", lambda _: None)
-    assert index.add([{"text": "pear"}, {"text": "plum"}]).created == 2
-    assert [json.loads(line).get("text") for line in calls[-1].splitlines()[1::2]] == ["pear", "plum"]
-
-
 def test_a_rejected_document_is_reported_and_the_others_are_added(create):
     index = create([{"id": 1, "text": "apple", "size": {"cm": 3}}])
-    with pytest.raises(ClusterError, match=r"rejected 1 of 2 documents. The first, '2': .*size"):
+    with pytest.raises(RejectedRows, match=r"1 row was rejected.*row 1: OpenSearch refused it.*size"):
         index.add([{"id": 2, "text": "pear", "size": "big"}, {"id": 3, "text": "plum"}])
     assert set(stored(index)) == {"1", "3"}

@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 from gistbit import GistbitError, Index
-from gistbit.ingest import teach
+from gistbit.ingest import pipeline, teach
 from gistbit.store import models
 from tests.samples import ids, stored, titles
 
@@ -76,13 +76,15 @@ def test_what_was_taught_outlives_a_replace_unless_it_is_given_anew(index, creat
 
 def test_a_write_made_meanwhile_stands(index, monkeypatch):
     def annotations(*arguments):
+        monkeypatch.setattr(pipeline, "annotations", real)
         index.client.index(index=index.name, id="zorb", body={"text": "newer"})
         return real(*arguments)
 
-    real = teach.annotations
-    monkeypatch.setattr(teach, "annotations", annotations)
-    assert index.teach(nx.DiGraph([("zorblax", "pear")])).documents == 0
-    assert stored(index)["zorb"] == {"text": "newer"}
+    real = pipeline.annotations
+    monkeypatch.setattr(pipeline, "annotations", annotations)
+    index.teach(nx.DiGraph([("zorblax", "pear")]))
+    assert stored(index)["zorb"]["text"] == "newer"
+    assert ids(index.search("anything", filters=["concept=fruit"])) == ["pear"]
 
 
 def test_of_two_imports_at_once_one_is_refused_and_no_model_is_left_behind(index, synonyms, monkeypatch):

@@ -4,9 +4,11 @@ import pytest
 
 from gistbit import Index
 from gistbit.errors import ClusterError, InputError, ModelError, NotFoundError
-from gistbit.ingest import bulk
+from gistbit.ingest import load
 from gistbit.search_templates.templates import Mode
+from gistbit.store import builds as own
 from gistbit.store import catalog, models, schema
+from gistbit.store.meta import Meta
 from tests.samples import ids, titles
 
 OLD = [{"id": "old", "text": "apple pie"}, {"id": "old2", "text": "pear tart"}]
@@ -23,7 +25,7 @@ def has_model(client, model):
 
 
 @pytest.mark.parametrize(
-    "bad", ["News", "a b", "a*", "a,b", "_all", "-a", ".kibana", "", "a/b", "a:b", "a" * 201]
+    "bad", ["News", "a b", "*", "a,b", "_all", "-a", ".kibana", "", "a/b", "a:b", "a" * 201]
 )
 def test_a_bad_name_is_refused(bad):
     with pytest.raises(InputError, match="cannot name an index"):
@@ -96,11 +98,11 @@ def test_a_failed_replace_leaves_the_old_index_serving_and_nothing_behind(
 ):
     index, attempted = create(OLD), []
 
-    def fail(_, entry, *__):
-        attempted.append(entry.meta.model)
+    def fail(_, name, member, meta, *__):
+        attempted.append(meta.model)
         raise failure
 
-    monkeypatch.setattr(bulk, "load", fail)
+    monkeypatch.setattr(load, "load", fail)
     with pytest.raises(failure):
         create(NEW, replace=True)
     assert ids(Index(index.name, client).search("apple", 1)) == ["old"]
@@ -109,22 +111,22 @@ def test_a_failed_replace_leaves_the_old_index_serving_and_nothing_behind(
 
 
 def test_what_a_killed_run_left_is_swept_by_the_next(create, client, name):
-    meta = catalog.Meta(name, "0" * 16, ["text"], None, False, None, 256)
-    catalog.create_build(client, f"gistbit-{name}-20200101000000-000000", meta, {}, 1)
+    meta = Meta(name, ["text"], model="0" * 16)
+    own.create(client, f"gistbit-{name}-20200101000000-000000", meta, {}, 1)
     assert name not in catalog.names(client)
     create(OLD)
     assert builds(client, name) == [catalog.require(client, name).build]
 
 
 def test_of_two_runs_that_overlap_one_wins_whole(create, client, name, monkeypatch):
-    load = bulk.load
+    real = load.load
 
     def overtaken(*arguments):
-        monkeypatch.setattr(bulk, "load", load)
+        monkeypatch.setattr(load, "load", real)
         create(NEW)
-        return load(*arguments)
+        return real(*arguments)
 
-    monkeypatch.setattr(bulk, "load", overtaken)
+    monkeypatch.setattr(load, "load", overtaken)
     with pytest.raises(ClusterError, match="Another run"):
         create(OLD)
     assert ids(Index(name, client).search("apple")) == ["new"]
@@ -183,12 +185,6 @@ def test_lost_templates_and_scripts_are_stored_again(create, client):
     for script in ("gistbit-hybrid", *schema.script_ids(index.meta.model).values()):
         client.delete_script(id=script)
         assert ids(index.search("apple", 1)) == ["old"]
-
-
-def test_another_models_code_cannot_be_written(create, client):
-    index = create(OLD)
-    reply = client.index(index=index.name, body={"text": "x", "gistbit": {"code_0123": "AAAA"}}, ignore=400)
-    assert reply["error"]["type"] == "strict_dynamic_mapping_exception"
 
 
 def test_documents_written_around_us_are_pending_and_found_by_their_words(create, client):

@@ -7,7 +7,7 @@ const MODES = {
   rerank: "rerank: meaning, then words",
   bm25: "bm25: words alone",
 };
-const CONCEPTS = "gistbit.concepts";
+const CONCEPTS = ["gistbit.concepts", "gistbit.keyword.concepts"]; // in a build, and in an attached index
 const TYPING_MS = 120;
 
 const $ = (selector, within = document) => within.querySelector(selector);
@@ -52,7 +52,7 @@ async function show() {
   if (!now.like && !now.q.trim()) return say("Type a few words, and compare two ways of finding them.");
 
   const asked = now.like ? { like: now.like } : { query: now.q };
-  if (now.concept) asked.filter = { term: { [CONCEPTS]: now.concept } };
+  if (now.concept) asked.filter = { multi_match: { query: now.concept, fields: CONCEPTS, lenient: true } };
   const search = (more) => call(`${encodeURIComponent(now.index)}/search`, { ...asked, ...more }, signal);
   main.ariaBusy = true;
   try {

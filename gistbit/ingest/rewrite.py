@@ -1,0 +1,133 @@
+"""Write our object into a stored document, so that nothing else about it changes and any newer write wins.
+
+`if_seq_no` would add one to `_version`, and the next write of a client that gives external versions would
+fail. So a document is written at the version that it has, with `external_gte`. A newer write or a delete has
+a higher version, and is remembered for `index.gc_deletes`: just before each try, the document is looked up.
+Where that may not do, a pipeline of ours adds `if_seq_no`, which a request may not have beside a version.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+from opensearchpy import OpenSearch
+
+from gistbit.ingest import bulk
+from gistbit.store import exact, schema
+from gistbit.store.failures import reason
+from gistbit.store.members import Member
+from gistbit.store.patience import Busy
+from gistbit.store.schema import OBJECT, Json
+
+GUARD = f"{schema.PREFIX}if-unchanged"
+SAFE_SECONDS = 60  # of `gc_deletes`, and its default: far longer than a request is on its way
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_CONDITIONS = ("if_seq_no", "if_primary_term")
+_GUARD_BODY = {
+    "description": "Lets gistbit keep a document's version, and write only if it is unchanged.",
+    "processors": [
+        {"rename": {"field": f"{OBJECT}-{key}", "target_field": f"_{key}"}} for key in _CONDITIONS
+    ],
+}
+
+
+def operation(member: Member, document: Json, ours: Json | None, guarded: bool = False) -> bytes:
+    """`document` is a hit with its version and sequence number. None takes our object out."""
+    address, source = _address(document), schema.users_part(document["_source"])
+    if member.has_final_pipeline:  # only an update does not run it again. It merges, so old codes are nulled.
+        stored = document["_source"].get(OBJECT)
+        merged = ours and dict.fromkeys(stored if isinstance(stored, dict) else ()) | ours
+        return exact.lines({"update": address | _unchanged(document)}, {"doc": {OBJECT: merged}})
+    source |= {OBJECT: ours} if ours else {}
+    if member.stream:  # which takes no version, from us or from anyone
+        return exact.lines({"index": address | _unchanged(document) | {"pipeline": "_none"}}, source)
+    if guarded:
+        source |= {f"{OBJECT}-{key}": value for key, value in _unchanged(document).items()}
+    same_version = {"version": document["_version"], "version_type": "external_gte"}
+    return exact.lines(
+        {"index": address | same_version | {"pipeline": GUARD if guarded else "_none"}}, source
+    )
+
+
+def write(
+    client: OpenSearch, member: Member, documents: Sequence[Json], objects: Sequence[Json | None]
+) -> list[Json]:
+    """An outcome for each: the cluster's, or nothing where a newer write or a delete stands."""
+    seconds = _remembered(member)
+    guards = [_needs_guard(member, document, seconds) for document in documents]
+    if any(guards) and not client.ingest.get_pipeline(id=GUARD, ignore=404):
+        client.ingest.put_pipeline(id=GUARD, body=_GUARD_BODY)
+    operations = [operation(member, *one) for one in zip(documents, objects, guards, strict=True)]
+    lossy = [member.has_final_pipeline and not _survives_parsing(one["_source"]) for one in documents]
+
+    def still_wanted(places: list[int]) -> list[int]:
+        places = [place for place in places if not lossy[place]]
+        now = _sequence_numbers(client, member, [documents[place] for place in places])
+        return [place for place, at in zip(places, now, strict=True) if at == documents[place]["_seq_no"]]
+
+    outcomes = bulk.send(client, member.index, operations, {}, still_wanted)
+    _delete_again(client, member, [(documents[place], outcome) for place, outcome in outcomes.items()])
+    outcomes = {place: outcome for place, outcome in outcomes.items() if outcome["status"] in (200, 400)}
+    rounding = {"error": "the update that skips its final pipeline would round one of its numbers"}
+    return [rounding if is_lossy else outcomes.get(place, {}) for place, is_lossy in enumerate(lossy)]
+
+
+def _needs_guard(member: Member, document: Json, remembered: int) -> bool:
+    """A version that outruns the shard's count of writes is external, and its writer may use it twice.
+
+    A pipeline shuffles a document's keys and makes doubles of its decimals, so others go without.
+    """
+    is_external = document["_version"] > document["_seq_no"] + 1
+    is_unsafe = (is_external or remembered < SAFE_SECONDS) and not (
+        member.stream or member.has_final_pipeline
+    )
+    return is_unsafe and _survives_parsing(document["_source"])
+
+
+def _remembered(member: Member) -> int:
+    match = re.fullmatch(r"(\d+)([smhd])", member.setting("gc_deletes", f"{SAFE_SECONDS}s"))
+    return int(match[1]) * _SECONDS[match[2]] if match else 0
+
+
+def _survives_parsing(source: Json) -> bool:
+    return all(Decimal(repr(float(number))) == number for number in _decimals(source))
+
+
+def _decimals(value: Any) -> Iterator[Decimal]:
+    if isinstance(value, Decimal):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _decimals(item)
+
+
+def _sequence_numbers(client: OpenSearch, member: Member, documents: Sequence[Json]) -> list[int | None]:
+    """As they are now, and not as of the last refresh."""
+    if not documents:
+        return []
+    body = {"docs": list(map(_address, documents))}
+    shown = "docs._seq_no,docs.found,docs.error"
+    found = client.mget(index=member.index, body=body, _source=False, filter_path=shown)["docs"]
+    for error in filter(None, (one.get("error") for one in found)):
+        if error["type"] != "index_not_found_exception":
+            raise Busy(f"Documents of {member.index!r} cannot be read: {reason(error)}")
+    return [one.get("_seq_no") for one in found]
+
+
+def _delete_again(client: OpenSearch, member: Member, written: Sequence[tuple[Json, Json]]) -> None:
+    """A write that made a document met a delete that was forgotten, or that kept the version."""
+    deletes = [
+        exact.lines({"delete": _address(document) | _unchanged(outcome)})
+        for document, outcome in written
+        if outcome.get("result") == "created"
+    ]
+    bulk.send(client, member.index, deletes, {})
+
+
+def _address(document: Json) -> Json:
+    return {"_id": document["_id"]} | ({"routing": document["_routing"]} if "_routing" in document else {})
+
+
+def _unchanged(document: Json) -> Json:
+    return dict(zip(_CONDITIONS, (document["_seq_no"], document["_primary_term"]), strict=True))

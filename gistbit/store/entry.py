@@ -1,0 +1,51 @@
+"""A name of ours as the cluster has it now: its indexes, its meta and its fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from gistbit.errors import InputError
+from gistbit.store import schema
+from gistbit.store.meta import Meta
+from gistbit.store.schema import Json
+
+WORD_TYPES = ("text", "match_only_text", "search_as_you_type")
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # as asked for: NAME, or the user's own alias of it
+    indexes: list[str]  # the build, or those that are attached
+    meta: Meta
+    fields: dict[str, Json]
+
+    @property
+    def build(self) -> str:
+        return self.indexes[0]
+
+    @cached_property
+    def searched(self) -> list[str]:
+        return [searched(column, self.fields) for column in self.meta.text]
+
+    @cached_property
+    def has_nested_text(self) -> bool:
+        return any(schema.scope_of(path, self.fields) for path in self.searched)
+
+    def check_own_name(self) -> None:
+        """An alias may show a part of an index, and must not be a way to change the whole."""
+        if self.name != self.meta.name:
+            raise InputError(
+                f"{self.name!r} is another name for {self.meta.name!r}. Use that name to change or delete it."
+            )
+
+
+def searched(column: str, fields: Mapping[str, Json]) -> str:
+    """The field that has a column's words: itself, or a keyword's sub-field. `Order No.` loses its dot."""
+    path = column.rstrip(".")
+    choices = [path, *(f"{path}.{name}" for name in fields.get(path, {}).get("fields", {}))]
+    return next((one for one in choices if fields.get(one, {}).get("type") in WORD_TYPES), path)
+
+
+def has_any(paths: list[str], fields: Mapping[str, Json]) -> Json:
+    exist = [schema.in_scope({"exists": {"field": path}}, path, fields) for path in paths]
+    return {"bool": {"should": exist}}

@@ -1,0 +1,75 @@
+"""The gateway before indexes that are the user's, and during a refit."""
+
+import threading
+
+from gistbit.ingest import rewrite
+from tests.gateway.running import clause, eventually, found
+from tests.live import fill, rows, theirs, wrong_codes
+from tests.samples import ids
+
+
+def test_a_pattern_is_searched_as_one_and_its_indexes_take_writes(gateway, client, name, attach, news):
+    fill(client, f"{name}-1", [{"_id": "old", "title": "zorblax tart"}])
+    fill(client, f"{name}-2", [{"_id": "pear", "title": "pear tart"}, *rows(30)])
+    client.indices.put_settings(index=f"{name}-1", body={"blocks.read_only": True})
+    index = attach(to=f"{name}-*")
+    gateway.post(f"/{name}-2/_doc/new?refresh=true", {"title": "pear pie"})
+    gateway.post(f"/{name}-2/_update/pear?refresh=true", {"script": "ctx._source.title = 'pear jam'"})
+    assert wrong_codes(index) == ["old"]
+    hits = found(gateway.post(f"/{name}-*/_search", {"query": clause("zorblax pear")}))
+    assert hits == ids(index.search("zorblax pear"))
+    assert "old" in hits
+    beside = gateway.post(f"/{name}-*,{news.name}/_search", {"query": clause("zorblax"), "size": 1})
+    assert found(beside) == ["old"]
+    assert index.name in gateway.send("GET", "/_gistbit/indexes").json()["indexes"]
+    page = gateway.post(f"/_gistbit/{name}-*/search", {"query": "pear", "matching": True})
+    assert ["fruit", 2] in page["concepts"]
+
+
+def test_a_data_streams_documents_get_the_code_of_what_its_pipeline_made(gateway, client, name, attach):
+    client.ingest.put_pipeline(
+        id=name, body={"processors": [{"set": {"field": "title", "value": "{{title}} pie"}}]}
+    )
+    template = {
+        "index_patterns": [name],
+        "data_stream": {},
+        "template": {"settings": {"default_pipeline": name}},
+    }
+    client.indices.put_index_template(name=name, body=template)
+    client.create(index=name, id="old", body={"title": "pear", "@timestamp": 1}, refresh=True)
+    index = attach()
+    client.indices.rollover(alias=name)
+    gateway.post(f"/{name}/_bulk", [{"create": {"_id": "new"}}, {"title": "apple", "@timestamp": 2}])
+    assert (theirs(client, name)["new"]["title"], wrong_codes(index)) == ("apple pie", [])
+    assert found(gateway.post(f"/{name}/_search", {"query": {"gistbit": {"like": "new"}}})) == ["old"]
+    client.indices.delete_data_stream(name=name)
+    client.ingest.delete_pipeline(id=name)
+
+
+def test_searches_and_writes_are_right_throughout_a_refit(gateway, create, monkeypatch):
+    documents = rows(2_000)
+    index, done, scores = create(documents, text="title"), threading.Event(), []
+
+    def use():
+        while not done.is_set():
+            id = len(scores) % 50 + 100
+            gateway.post(f"/{index.name}/_update/{id}", {"doc": {"title": f"pear {len(scores)}"}})
+            body = {"query": clause(documents[7]["title"], mode="hash"), "size": 1}
+            scores.append(gateway.post(f"/{index.name}/_search", body)["hits"]["max_score"])
+
+    def write(*arguments):
+        before = len(scores)
+        eventually(lambda: len(scores) > before)
+        return real(*arguments)
+
+    real = rewrite.write
+    monkeypatch.setattr(rewrite, "write", write)
+    (thread := threading.Thread(target=use)).start()
+    try:
+        index.refit(bits=128)
+        at_the_end = len(scores)
+        eventually(lambda: len(scores) > at_the_end + 5)
+    finally:
+        done.set()
+        thread.join()
+    assert (set(scores), wrong_codes(index)) == ({1}, [])
