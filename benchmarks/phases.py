@@ -22,8 +22,12 @@ SAMPLING_SECONDS = 0.25
 
 
 def index(name: str, file: Path, shards: int) -> Figures:
+    return divide(*watch("index", name, str(file), "--replace", "--shards", str(shards)))
+
+
+def watch(*arguments: str) -> tuple[list[Line], list[Sample], float]:
     """The local node must be up already, or it would count as a child."""
-    command = [*GISTBIT, "index", name, str(file), "--replace", "--shards", str(shards)]
+    command = [*GISTBIT, *arguments]
     start = time.perf_counter()
     with (
         ThreadPoolExecutor(1) as sampler,
@@ -35,7 +39,7 @@ def index(name: str, file: Path, shards: int) -> Figures:
         seconds = time.perf_counter() - start
     if process.returncode:
         raise RuntimeError("\n".join([f"{' '.join(command)} failed:", *(text for _, text in lines)]))
-    return divide(lines, sampling.result(), seconds)
+    return lines, sampling.result(), seconds
 
 
 def divide(lines: Sequence[Line], samples: Sequence[Sample], seconds: float) -> Figures:

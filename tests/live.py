@@ -93,8 +93,7 @@ def remove_all(client, name):
     for stream in client.indices.get_data_stream(name=f"{name}*")["data_streams"]:
         client.indices.delete_data_stream(name=stream["name"])
     for index in client.indices.get_settings(**everything):
-        unblocked = {f"index.blocks.{block}": False for block in ("read_only", "read_only_allow_delete")}
-        client.indices.put_settings(index=index, body=unblocked)
+        client.indices.put_settings(index=index, body={"index.blocks.read_only": False}, ignore=429)
         client.indices.delete(index=index)
     client.indices.delete_index_template(name=f"{name}*", ignore=404)
     client.indices.delete_template(name=f"{name}*", ignore=404)

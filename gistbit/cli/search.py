@@ -61,16 +61,17 @@ def search(
     """
     options.check_one_input(text, queries)
     index = open_index(name, cluster)
+    fields = index.meta.text
     texts: Iterable[str] = [text or ""]
     if queries:
-        texts = (question.text for question in read_questions(queries, column, likely=index.meta.text))
+        texts = (question.text for question in read_questions(queries, column, likely=fields))
     how = _how(mode, k, offset, filters, facets, highlight or not (as_json or show_query), explain)
     if show_query:
         for query in texts:
             _print_request(index, index.request(query, **how), as_json)
         return
     for results in index.search_many(texts, **how):
-        hits.show(results, index.meta.text, as_json, heading=bool(queries))
+        hits.show(results, fields, as_json, heading=bool(queries))
 
 
 @with_cluster

@@ -32,7 +32,7 @@ class Survey:
     indexes: list[str]  # whose documents are written again
     skipped: dict[str, str]  # the others, and why
     templates: list[str]  # the user's index templates that get our fields as a component
-    patterns: list[str]  # where none applies, new indexes of these names get them
+    patterns: list[str]  # if there are none, new indexes of these names get them
     is_attached: bool  # already, so that there is no fit
 
 
@@ -67,14 +67,15 @@ def examine(client: OpenSearch, asked: Meta) -> tuple[Entry, list[Member]]:
 
 def survey(client: OpenSearch, asked: Meta) -> Survey:
     entry, found = examine(client, asked)
+    hosts = list(rolling.hosts(client, entry.name, found))
     return Survey(
         entry.name,
         entry.meta.text,
         fitting.glance(client, entry).corpus_size,
         [member.index for member in found if not member.obstacle],
         {member.index: member.obstacle for member in found if member.obstacle},
-        list(rolling.hosts(client, entry.name, found)),
-        rolling.patterns(entry.name, found),
+        hosts,
+        [] if hosts else rolling.patterns(entry.name, found),
         bool(entry.meta.model),
     )
 
@@ -90,7 +91,8 @@ def attach(
     entry, found = examine(client, asked)
     if entry.meta.model:
         notices.info("%r is attached, so its model stays. `gistbit refit` makes a new one.", entry.name)
-        meta = entry.meta
+        allowed = asked.may_raise_versions or entry.meta.may_raise_versions
+        meta = catalog.change_meta(client, entry.meta, may_raise_versions=allowed)
     else:
         meta = _fit_and_list(client, entry, options, knowledge, prepare)
         fitting.release_memory()

@@ -53,7 +53,7 @@ def pages(
     client: OpenSearch, shard: Shard, spans: Sequence[Span], most: int = PAGE, only: Sequence[Json] = ()
 ) -> Iterator[Page]:
     """Each search covers a window of about twice the numbers that it needs, and never all that is left."""
-    most = min(most, PAGE, int(shard.member.setting("max_result_window", str(PAGE))))
+    most = min(most, PAGE, shard.member.max_page)
     size, window = min(most, FIRST_PAGE), 2 * PAGE
     while spans:
         start = spans[0][0]

@@ -23,7 +23,7 @@ from gistbit.model import language
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import FitOptions
-from gistbit.store import models
+from gistbit.store import members, models
 from gistbit.store.entry import Entry, has_any
 from gistbit.store.meta import Meta
 from gistbit.store.schema import Json
@@ -135,7 +135,8 @@ def drawn(client: OpenSearch, entry: Entry, size: int, seed: int) -> Sample:
     by_chance = {"random_score": {"seed": seed, "field": "_seq_no"}, "boost_mode": "replace"}
     query = {"function_score": {"query": wanted, **by_chance, "min_score": max(1 - size / max(total, 1), 0)}}
     body: Json = {"query": query, "_source": [*meta.text, *filter(None, [meta.label])]}
-    hits = helpers.scan(client, body, index=entry.name, size=_PAGE, ignore_unavailable=True) if total else ()
+    page = min([_PAGE, *(member.max_page for member in members.resolve(client, entry.name))])
+    hits = helpers.scan(client, body, index=entry.name, size=page, ignore_unavailable=True) if total else ()
     rows = sorted(
         (text[:MAX_CHARACTERS], scalar(source, meta.label).strip() if meta.label else "")
         for source in (hit.get("_source", {}) for hit in islice(hits, 2 * size))

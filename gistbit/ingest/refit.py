@@ -49,7 +49,9 @@ def refit(
         fitting.release_memory()
         mapping.extend(client, replace(meta, next=new), found)
         meta = catalog.change_meta(client, meta, next=new)
-    (sync := Sync(client, meta, rate)).catch_up()
+    sync = Sync(client, meta, rate)
+    if _is_stored(client, meta):  # or it serves no search, and the sooner the switch the better
+        sync.catch_up(but_the_uncoded=True)
     switch = {key: value for key, value in asdict(meta.fits[-1]).items() if key in _OF_THE_FIT}
     catalog.change_meta(client, meta, next=None, **switch)
     catalog.sweep_models(client, meta.name, meta.model)

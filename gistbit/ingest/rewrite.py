@@ -37,8 +37,9 @@ def operation(member: Member, document: Json, ours: Json | None, guarded: bool =
     address, source = _address(document), schema.users_part(document["_source"])
     if member.has_final_pipeline:  # only an update does not run it again. It merges, so old codes are nulled.
         stored = document["_source"].get(OBJECT)
-        merged = ours and dict.fromkeys(stored if isinstance(stored, dict) else ()) | ours
-        return exact.lines({"update": address | _unchanged(document)}, {"doc": {OBJECT: merged}})
+        nulls = dict.fromkeys(stored if isinstance(stored, dict) else ())
+        change = {"doc": {OBJECT: nulls | ours}} if ours else {"script": f"ctx._source.remove('{OBJECT}')"}
+        return exact.lines({"update": address | _unchanged(document)}, change)
     source |= {OBJECT: ours} if ours else {}
     if member.stream:  # which takes no version, from us or from anyone
         return exact.lines({"index": address | _unchanged(document) | {"pipeline": "_none"}}, source)

@@ -41,7 +41,7 @@ def status(client: OpenSearch, name: str) -> Status:
     entry = catalog.require(client, name)
     meta, found = entry.meta, members.of(client, entry.meta)
     pending = _pending(client, entry, found)
-    sizes = client.indices.stats(index=name, metric="store") if entry.indexes else {}
+    sizes = client.indices.stats(index=name, metric="store", params={"ignore_unavailable": "true"})
     moved, advice = _drift(client, replace(entry, name=meta.name)) if entry.indexes else (0, None)
     return Status(
         name=name,

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress
@@ -10,7 +9,7 @@ from itertools import compress
 from opensearchpy import NotFoundError, OpenSearch, RequestError
 
 from gistbit import progress
-from gistbit.errors import ClusterError, InputError
+from gistbit.errors import ClusterError, InputError, ModelError
 from gistbit.ingest import bulk, changes, pipeline, rewrite
 from gistbit.ingest.changes import Page
 from gistbit.progress import notices
@@ -26,7 +25,7 @@ POLL_SECONDS = 1.0
 
 
 class _Outdated(Exception):
-    """Another run has changed the model, or an index has gone."""
+    """Another run has changed the model."""
 
 
 @dataclass(frozen=True)
@@ -53,18 +52,21 @@ class Sync:
         self._model = cache(partial(models.load, client))
         self._done = Checkpoints(client, meta) if thorough else Checkpoints(client, meta).loaded()
         self._paced_at = time.monotonic()
-        self._faults: dict[str, str] = {}  # of the last pass, by index or document
+        self._faults: dict[str, bool] = {}  # of the last pass, and whether each leaves a code behind
         self._told: set[str] = set()
 
-    def catch_up(self) -> int:
-        """Until nothing is left, or what others write meanwhile no longer shrinks."""
+    def catch_up(self, but_the_uncoded: bool = False) -> int:
+        """Until nothing is left, or what others write meanwhile no longer shrinks.
+
+        A document that cannot be written is an error at the end, unless it had no code and that is excused.
+        """
         last = float("inf")
         for _ in range(MAX_PASSES):
             read = self._pass()
             if not 0 < read < last:
                 break
             last = read
-        self._raise_faults()
+        self._raise_faults(but_the_uncoded)
         return self.written
 
     def follow(self) -> Iterator[int]:
@@ -88,11 +90,15 @@ class Sync:
         for _ in range(MAX_PASSES):
             self._faults = {}
             try:
-                with suppress(_Outdated):
-                    self._check_meta()
-                    return self._rewrite(self._shards())
-            except NotFoundError as error:
-                if "index_not_found_exception" not in repr(error.args):
+                self._check_meta()
+                return self._rewrite(self._shards())
+            except _Outdated:
+                pass
+            except (NotFoundError, ClusterError) as error:  # old indexes are deleted every day
+                if "no such index" not in repr(error.args):
+                    raise
+            except ModelError:
+                if catalog.current(self._client, self._meta).goal == self._meta.goal:
                     raise
             finally:
                 self._done.save()
@@ -103,7 +109,6 @@ class Sync:
         if self._meta.is_leaving > last.is_leaving:
             raise catalog.leaving(last.name)
         if self._meta.goal != last.goal:
-            self._done.save()
             self._done, self._thorough = Checkpoints(self._client, self._meta).loaded(), False
             self._model.cache_clear()
             raise _Outdated
@@ -129,7 +134,7 @@ class Sync:
             is_fault = member.block == DISK_BLOCK or (self._meta.fits and all(one.obstacle for one in found))
             message = f"{member.index!r} {obstacle}, so its documents stay as they are."
             if is_fault:
-                self._faults[member.index] = message
+                self._faults[message] = True
             elif message not in self._told:
                 self._told.add(message)
                 notices.warning("%s", message)
@@ -137,8 +142,9 @@ class Sync:
         try:
             mapping.welcome(self._client, self._meta, member, found)
         except RequestError as error:
-            self._faults[member.index] = f"{member.index!r} cannot take our fields: {reason(error.args[2])}."
-        return member.index not in self._faults
+            self._faults[f"{member.index!r} cannot take our fields: {reason(error.args[2])}."] = False
+            return False
+        return True
 
     def _rewrite(self, shards: Sequence[Shard]) -> int:
         changes.refresh(self._client, shards)
@@ -186,13 +192,13 @@ class Sync:
         for hit, outcome in zip(batch.stale, outcomes, strict=True):
             if "error" in outcome:
                 refused.append(hit["_seq_no"])
-                which = f"Document {hit['_id']!r} of {hit['_index']!r}"
-                self._faults[which] = f"{which} was not updated: {reason(outcome['error'])[:400]}."
+                fault = f"Document {hit['_id']!r} of {hit['_index']!r} was not updated"
+                self._faults[f"{fault}: {reason(outcome['error'])[:400]}."] = OBJECT in hit["_source"]
         self._done.add(batch.page.shard, [*batch.page.all_but(refused), *((one, one + 1) for one in own)])
         self._done.save_if_due()
         self.written += len(own)
 
-    def _raise_faults(self) -> None:
-        if self._faults:
-            others = f" There are {len(self._faults) - 1:,} more such faults." * (len(self._faults) > 1)
-            raise ClusterError(f"{next(iter(self._faults.values()))}{others}")
+    def _raise_faults(self, but_the_uncoded: bool = False) -> None:
+        if faults := [fault for fault, had_code in self._faults.items() if had_code or not but_the_uncoded]:
+            others = f" There are {len(faults) - 1:,} more such faults." * (len(faults) > 1)
+            raise ClusterError(f"{faults[0]}{others}")

@@ -59,5 +59,5 @@ def warn_of_foreign(texts: Sequence[str], model: Model) -> None:
     if measure(texts, lambda words: [one is None for one in offers(words)])[1] > MAX_FOREIGN_TEXTS:
         notices.warning(
             "Many of these texts are not English, and this index's teacher reads only English, so their "
-            "codes will be poor. Index everything again with --replace."
+            "codes will be poor. Run `gistbit refit` with --teacher auto."
         )

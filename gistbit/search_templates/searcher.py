@@ -7,7 +7,7 @@ from itertools import islice
 
 from opensearchpy import OpenSearch, TransportError, exceptions
 
-from gistbit.errors import GistbitError, NotFoundError
+from gistbit.errors import GistbitError, ModelError, NotFoundError
 from gistbit.search_templates import hits, templates
 from gistbit.search_templates.hits import Results
 from gistbit.search_templates.options import Options
@@ -20,6 +20,7 @@ from gistbit.store.failures import whole
 from gistbit.store.schema import Json
 
 _BATCH = 256
+FRESH_SECONDS = 60  # after which a search looks at the size, the fields and the weights again
 PAUSES = (0.02, 0.1)  # seconds before each new try
 
 
@@ -28,10 +29,15 @@ class Searcher:
         self.client = client
         self.name = name
         self._opened: Opened | None = None
+        self._opened_at = 0.0
 
     @property
     def opened(self) -> Opened:
-        return self._opened or self.reopen()
+        return self._opened if self._opened and self._age < FRESH_SECONDS else self.reopen()
+
+    @property
+    def _age(self) -> float:
+        return time.monotonic() - self._opened_at
 
     def reopen(self, client: OpenSearch | None = None) -> Opened:
         client = client or self.client
@@ -40,6 +46,7 @@ class Searcher:
         model = last.model if last and same else models.load(client, entry.meta.model)
         legacy_bm25 = last.legacy_bm25 if last else has_legacy_bm25(client)
         self._opened = Opened(entry, model, client.count(index=self.name)["count"], legacy_bm25)
+        self._opened_at = time.monotonic()
         return self._opened
 
     def search(self, texts: Iterable[str], options: Options) -> Iterator[Results]:
@@ -74,7 +81,10 @@ class Searcher:
         """A search that meets a swap fails in many ways, and an unknown field may be new: look again."""
         for pause in PAUSES:
             try:
-                return self._search(opened, query, options)
+                results = self._search(opened, query, options)
+                if self._is_outdated(opened, results):
+                    raise ModelError(f"{self.name!r} has another model now.")
+                return results
             except exceptions.ConnectionError:
                 raise
             except (GistbitError, TransportError) as error:
@@ -85,6 +95,11 @@ class Searcher:
                 elif templates.are_at_fault(self.client, Mode(options.mode), error):
                     templates.install(self.client, opened.entry.meta)
         return self._search(opened, query, options)
+
+    def _is_outdated(self, opened: Opened, results: Results) -> bool:
+        """After a restore, the scripts of a model that the index no longer has may still be there."""
+        lacks_codes = (not results or any(hit.distance is None for hit in results)) and self._age > 1
+        return lacks_codes and self.reopen().model is not opened.model
 
     def _search(self, opened: Opened, query: Query, options: Options) -> Results:
         if not query.text.strip():

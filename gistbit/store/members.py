@@ -58,6 +58,10 @@ class Member:
         return self.meta is not None and all(fit.code_key in self.code_keys for fit in self.meta.fits)
 
     @property
+    def max_page(self) -> int:
+        return int(self.setting("max_result_window", "10000"))
+
+    @property
     def is_closed(self) -> bool:
         return self.setting("verified_before_close") == "true"
 

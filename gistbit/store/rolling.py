@@ -1,6 +1,6 @@
 """Give tomorrow's indexes our mapping, without displacing the user's templates.
 
-Of index templates only one applies, so the user's take ours as a component. Where none applies, a legacy
+Of index templates only one applies, so the user's take ours as a component. Where they have none, a legacy
 template of ours does, and those are merged with each other.
 """
 
@@ -24,7 +24,7 @@ def patterns(name: str, members: Sequence[Member]) -> list[str]:
     """For the legacy template: NAME if it is a pattern, or `logs-*` for an alias of `logs-000001`."""
     if "*" in name:
         return [name]
-    counted = (re.fullmatch(r"(.+?)\d[\d._-]*", one.index) for one in members if name in one.aliases)
+    counted = (re.fullmatch(r"(.+?[._-]v?)\d[\d._-]*", one.index) for one in members if name in one.aliases)
     return sorted({f"{match[1]}*" for match in counted if match})
 
 
@@ -53,7 +53,7 @@ def install(client: OpenSearch, meta: Meta, members: Sequence[Member]) -> None:
     for name, template in found.items():
         if ours not in (parts := template.get("composed_of", [])):
             client.indices.put_index_template(name=name, body=template | {"composed_of": [ours, *parts]})
-    if wanted := patterns(meta.name, members):
+    if not found and (wanted := patterns(meta.name, members)):
         client.indices.put_template(name=ours, body={"index_patterns": wanted, **mappings})
 
 

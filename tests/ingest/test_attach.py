@@ -129,7 +129,9 @@ def test_the_users_pipeline_does_not_run_again(client, name, attach, kind):
     index.refit()
     assert wrong_codes(index) == []
     index.delete()
-    assert [source["runs"] for source in theirs(client, name).values()] == [[1], [1]]
+    assert [hit["_source"] for _, hit in sorted(hits(client, name).items())] == [
+        {"title": title, "runs": [1]} for title in ("cat basket", "pear tart")
+    ]
     client.indices.delete(index=name)
     client.ingest.delete_pipeline(id=name)
 

@@ -117,6 +117,9 @@ def test_a_document_that_cannot_be_written_again_is_named_and_stays_pending(clie
         with pytest.raises(ClusterError, match=r"Document 'odd' .* was not updated"):
             index.sync()
     assert (wrong_codes(index), index.status().pending) == (["odd"], 1)
+    with pytest.raises(ClusterError, match="'odd'"):
+        index.refit()
+    assert (index.meta.generation, wrong_codes(index)) == (1, ["odd"])
 
 
 def test_a_follower_outlasts_a_block_and_a_refit_and_ends_with_the_index(index, client, monkeypatch, caplog):

@@ -35,7 +35,8 @@ def test_a_restore_brings_back_the_index_and_its_model(client, name, create, att
         fill(client, name, rows(200))
     index = attach() if kind == "attached" else create(rows(200), text="title")
     client.index(index=name, id="pending", body={"title": "pear"}, refresh=True)
-    documents, found, model = theirs(client, name), index.search(rows(1)[0]["title"]), index.meta.model
+    text, documents, model = rows(1)[0]["title"], theirs(client, name), index.meta.model
+    found = index.search(text, mode="hash")
     run_from_the_docs(client, name, "Back up")
 
     index.refit(seed=1)
@@ -45,7 +46,11 @@ def test_a_restore_brings_back_the_index_and_its_model(client, name, create, att
     shutil.rmtree(home / "models")
     run_from_the_docs(client, name, "Restore")
 
-    assert (index.search(found.query), index.meta.model, theirs(client, name)) == (found, model, documents)
+    assert (index.search(text, mode="hash"), index.meta.model, theirs(client, name)) == (
+        found,
+        model,
+        documents,
+    )
     client.index(index=name, id="later", body={"title": "cat"})
     assert (Index(name, client).sync(), wrong_codes(index)) == (2, [])
     client.snapshot.delete_repository(repository=f"{name}-backups")
