@@ -15,6 +15,8 @@ from gistbit.local import node
 from tests.live import remove_all
 from tests.samples import products, quick_fits, titles
 
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # fits run beside a node and writers
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,5 +1,6 @@
 """gistbit attach, gistbit sync, gistbit refit"""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
@@ -15,6 +16,11 @@ from gistbit.ingest.columns import Source, listing
 from gistbit.progress import notices
 
 Seed = Annotated[int | None, typer.Option(help="For the fit.")]
+
+
+def _share_the_cores() -> None:
+    """Torch's threads spin while they wait. Beside a node or a writer, that slows a fit by half or more."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -47,6 +53,7 @@ def attach(
 
     Example: gistbit attach 'tickets-*' --text subject --rate 2000
     """
+    _share_the_cores()
     fit = _given(text=text, label=label, kb=kb, teacher=teacher, encoder=encoder, bits=bits, seed=seed)
     index = open_index(name, cluster)
     if copy_to is not None:
@@ -123,5 +130,6 @@ def refit(
 
     Example: gistbit refit tickets
     """
+    _share_the_cores()
     fit = _given(kb=kb, teacher=teacher, encoder=encoder, bits=bits, seed=seed)
     open_index(name, cluster).refit(rate=rate, skip_read_only=skip_read_only, **fit)

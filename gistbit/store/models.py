@@ -73,19 +73,23 @@ def document(client: OpenSearch, id: str) -> Json | None:
 
 
 def stored_for(client: OpenSearch, owner: str) -> set[str]:
+    return {hit["fields"]["model"][0] for hit in _found(client, "name", owner)}
+
+
+def _found(client: OpenSearch, field: str, value: str) -> list[Json]:
     client.indices.refresh(index=INDEX, ignore_unavailable=True)
-    all_models = {"all": {"terms": {"field": "model", "size": 1_000}}}
-    body = {"query": {"term": {"name": owner}}, "size": 0, "aggs": all_models}
-    found = client.search(index=INDEX, body=body, ignore_unavailable=True).get("aggregations")
-    return {bucket["key"] for bucket in found["all"]["buckets"]} if found else set()
+    body = {"query": {"term": {field: value}}, "size": 10_000, "_source": False, "docvalue_fields": ["model"]}
+    hits: list[Json] = client.search(index=INDEX, body=body, ignore_unavailable=True)["hits"]["hits"]
+    return hits
 
 
 def delete(client: OpenSearch, model: str) -> None:
+    """Part by part: on a full disk, a delete by query would keep trying for eight minutes."""
     for script in schema.script_ids(model).values():
         client.delete_script(id=script, ignore=404)
+    for part in _found(client, "model", model):
+        client.delete(index=INDEX, id=part["_id"], ignore=404)
     client.indices.refresh(index=INDEX, ignore_unavailable=True)
-    query = {"query": {"term": {"model": model}}}
-    client.delete_by_query(index=INDEX, body=query, conflicts="proceed", refresh=True, ignore=404)
     with suppress(OSError):
         _cache_path(model).unlink()
 
