@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 # Not 007, which is a code.
-PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][-+]\d\d?)?", re.ASCII)
+PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE](?:-\d{1,3}|\+\d\d?))?", re.ASCII)
 PLAIN_DATE = re.compile(
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[-+]\d\d:\d\d)?)?", re.ASCII
 )
@@ -47,7 +47,6 @@ _DIGITS = {
         (DecimalMark.COMMA, ",", r"(?:\.\d{3})+"),
     )
 }
-_ADDRESS = re.compile(r"[12]?\d?\d(\.[12]\d\d){3}")  # 192.168.100.200 is no number
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:end]: number for number, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)
@@ -86,7 +85,7 @@ def readings(text: str) -> Readings | None:
 def _number(text: str) -> Readings | None:
     if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
         text = f"-{text[1:-1]}"
-    if not (amount := _AMOUNT.fullmatch(text)) or _ADDRESS.fullmatch(text):
+    if not (amount := _AMOUNT.fullmatch(text)):
         return None
     sign, currency = amount[1] + amount[3] + amount[6], amount[2] + amount[5]
     plain: dict[str, str] = {
@@ -113,6 +112,8 @@ def _date(text: str) -> Readings | None:
             day, year = int(match["day"]), int(match["year"])
             if len(match["year"]) == 2:  # as POSIX has it
                 year += 2000 if year < 69 else 1900
+            if not 1500 <= year < 3000 and year != 9999:  # 4000.10.20 is an account, and 9999 means never
+                return None
             plain: dict[str, str] = {}
             for order in DateOrder:
                 with suppress(ValueError):

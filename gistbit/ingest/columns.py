@@ -1,7 +1,7 @@
 """Which columns hold the text, the id and the label."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -24,6 +24,7 @@ class Source:
     """Dicts, or the `numbered` rows of a reader, and what to call them in a message.
 
     `conventions` settle numbers and dates that can be read in two ways. With None, none is respelled.
+    `usual_marks` has the decimal mark that goes with the format, once its reader has found that out.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Source:
     numbered: Iterable[Numbered] = ()
     conventions: Sequence[str] | None = None
     is_file: bool = False
+    usual_marks: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, documents: Any) -> "Source":
@@ -38,7 +40,8 @@ class Source:
         if isinstance(documents, Source):
             return documents
         if columnar.is_frame(documents):
-            return cls("the frame", numbered=columnar.frame_rows(documents), conventions=())
+            rows = columnar.frame_rows(documents)
+            return cls("the frame", numbered=rows, conventions=(), usual_marks={spellings.DecimalMark.POINT})
         if isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
             raise InputError(
                 f"Documents are dicts in an iterable, or a DataFrame, not a {type(documents).__name__}."

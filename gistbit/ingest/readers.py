@@ -14,6 +14,8 @@ from gistbit.files.spellings import DateOrder, DecimalMark
 from gistbit.ingest.columns import Source
 from gistbit.store.schema import Json
 
+_USUAL_MARKS = {",": [DecimalMark.POINT], ";": [DecimalMark.COMMA]}  # by separator
+
 
 class Format(StrEnum):
     CSV = "csv"
@@ -48,10 +50,12 @@ def source_of(path: str | Path, options: ReadOptions | None = None) -> Source:
     check_exists(path)
     options = options or ReadOptions()
     conventions = [way for way in (options.decimal, options.dates) if way]
-    return Source(source.display_name(path), (), _rows(path, options), conventions, is_file=True)
+    marks: set[str] = set()
+    rows = _rows(path, options, marks)
+    return Source(source.display_name(path), (), rows, conventions, is_file=True, usual_marks=marks)
 
 
-def _rows(path: str | Path, options: ReadOptions) -> Iterator[Numbered]:
+def _rows(path: str | Path, options: ReadOptions, marks: set[str]) -> Iterator[Numbered]:
     hints = layout.Hints(options.header, options.columns, options.known, options.likely)
     with source.opened_bytes(path, remedy="Name its encoding with --encoding.") as binary:
         magic = None if options.format else binary.read(4)
@@ -59,26 +63,32 @@ def _rows(path: str | Path, options: ReadOptions) -> Iterator[Numbered]:
         if magic in workbooks.MAGIC:
             yield from workbooks.rows(binary, options.sheet, hints)
         elif magic == columnar.PARQUET_MAGIC:
+            marks.add(DecimalMark.POINT)
             yield from columnar.parquet_rows(binary)
         else:
             with source.as_text(binary, options.encoding) as file:
-                yield from _parse(file, source.suffix(path), options, hints)
+                yield from _parse(file, source.suffix(path), options, hints, marks)
 
 
-def _parse(file: IO[str], suffix: str, options: ReadOptions, hints: layout.Hints) -> Iterator[Numbered]:
+def _parse(
+    file: IO[str], suffix: str, options: ReadOptions, hints: layout.Hints, marks: set[str]
+) -> Iterator[Numbered]:
     head, lines = source.peek(file)
     if not head:
         return iter(())
     match options.format or _guess_format(head, lines, suffix, options):
         case Format.JSONL:
+            marks.add(DecimalMark.POINT)
             return json_rows.lines(file)
         case Format.JSON:
+            marks.add(DecimalMark.POINT)
             return json_rows.items(file)
         case Format.TEXT:
             texts = ((number, line.strip()) for number, line in source.lines(file))
             return ((number, {TEXT_COLUMN: text}) for number, text in texts if text)
         case table:
             delimiter = "\t" if table is Format.TSV else tables.delimiter(lines)
+            marks.update(_USUAL_MARKS.get(delimiter, ()))
             return layout.rows(tables.lines(file, delimiter), hints, delimiter)
 
 

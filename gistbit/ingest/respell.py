@@ -8,7 +8,7 @@ from functools import lru_cache
 from gistbit.errors import InputError
 from gistbit.files import spellings
 from gistbit.files.rows import ABSENT
-from gistbit.files.spellings import PLAIN_DATE, PLAIN_NUMBER, DecimalMark, Readings
+from gistbit.files.spellings import PLAIN_DATE, PLAIN_NUMBER, DateOrder, DecimalMark, Readings
 from gistbit.ingest.columns import Source
 from gistbit.ingest.fields import FieldSurvey
 from gistbit.progress import notices
@@ -16,6 +16,12 @@ from gistbit.store.schema import Json
 
 # Not 1.234, which may be thousands.
 _UNDOUBTED = re.compile(rf"(?!-?[1-9]\d{{0,2}}\.\d{{3}}$)(?:{PLAIN_NUMBER.pattern})", re.ASCII)
+# These can be read as numbers or dates, but a column with nothing else in it more likely holds codes.
+_CODE = re.compile(
+    r"\(\d+\)|\d+-"  # (2019), 2019-
+    r"|\d\d\d?([ .,]\d{3}){2,}"  # a phone number, an IP address
+    r"|[1-9]\d*(\.[1-9]\d?){2}"  # a version
+)
 _PATIENCE = 20  # words, after which a column that has mostly words is no longer looked at
 _readings = lru_cache(2**14)(spellings.readings)
 
@@ -26,6 +32,7 @@ class _Column:
     numbers: int = 0
     dates: int = 0
     words: int = 0
+    codes: int = 0  # among the numbers and dates
     first_word: tuple[int, str] = (0, "")
     conventions: set[str] = field(default_factory=set)  # each has a value that no other can have written
     currencies: set[str] = field(default_factory=set)
@@ -50,6 +57,7 @@ class _Column:
         elif found := self.read(text):
             self.dates += found.is_date
             self.numbers += not found.is_date
+            self.codes += bool(_CODE.fullmatch(text.strip()))
             self.currencies.add(found.currency)
             if len(found.plain) == 1:
                 self.conventions.update(found.plain)
@@ -100,10 +108,12 @@ class Respeller:
 
     def settle(self) -> bool:
         """Whether any value is to change."""
-        for name, column in self._columns.items():
-            if not self._is_of_one_kind(name, column):
-                continue
-            convention = self._convention(name, column)
+        columns = {
+            name: column for name, column in self._columns.items() if self._is_of_one_kind(name, column)
+        }
+        has_points = self._has_points(columns.values())
+        for name, column in columns.items():
+            convention = self._convention(name, column, has_points)
             changed = [text for text in column.examples.values() if column.plain(text, convention) != text]
             if changed:
                 self._settled[name] = convention
@@ -121,6 +131,16 @@ class Respeller:
             return False
         if column.holds_dates is not None:
             return True
+        is_told = column.examples.keys() & set(self._source.conventions or ()) & set(DateOrder)
+        if not column.words and column.codes == column.numbers + column.dates > 0 and not is_told:
+            notices.warning(
+                "Column %r may hold codes, such as %r, so it stays as typed. "
+                "If it holds %s, give its type in a mapping.",
+                name,
+                next(iter(column.examples.values())),
+                "dates" if column.dates else "numbers",
+            )
+            return False
         if 0 < column.words <= max(column.numbers, column.dates) / 4:
             number, word = column.first_word
             notices.warning(
@@ -133,7 +153,16 @@ class Respeller:
             )
         return not column.words and not (column.numbers and column.dates)
 
-    def _convention(self, name: str, column: _Column) -> str:
+    def _has_points(self, columns: Collection[_Column]) -> bool:
+        """Nothing speaks for a decimal comma, and a column shows a point or all is plain as it stands."""
+        marks = {mark for column in columns for mark in column.conventions}
+        usual = self._source.usual_marks
+        is_plain = all(column.examples.keys() <= {DecimalMark.COMMA} for column in columns)
+        return DecimalMark.COMMA not in marks | usual and (
+            DecimalMark.POINT in marks or (DecimalMark.POINT in usual and is_plain)
+        )
+
+    def _convention(self, name: str, column: _Column, has_points: bool) -> str:
         if not column.doubtful:
             return ""
         number, text, found = column.doubtful
@@ -143,6 +172,8 @@ class Respeller:
         )
         if len(told or seen) == 1:
             return min(told or seen)
+        if has_points and not found.is_date:
+            return DecimalMark.POINT
         options = " or ".join(f"{'--dates' if found.is_date else '--decimal'} {way}" for way in found.plain)
         remedy = f"Say which with {options}" if self._source.is_file else "Convert the column in pandas"
         raise InputError(

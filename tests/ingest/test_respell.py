@@ -33,6 +33,9 @@ def column(tmp_path):
         (["01/02/2024", "13/02/2024", ""], ["2024-02-01", "2024-02-13", ""]),
         (["1/2/24", "2/13/24"], ["2024-01-02", "2024-02-13"]),
         (["31.01.2024", "2024-03-01"], ["2024-01-31", "2024-03-01"]),
+        (["13.10.24", "01.11.24", "31.12.9999"], ["2024-10-13", "2024-11-01", "9999-12-31"]),
+        (["555 123 456", "1 200", "(7)"], ["555123456", "1200", "-7"]),
+        (["0.5", "1e-200"], ["0.5", "1e-200"]),
         (["2024/3/1", "2024年3月1日", "1-Mar-24", "March 1st, 2024"], ["2024-03-01"] * 4),
         (["3/13/2024 12:05 AM", "3/13/2024 1:05:09 PM"], ["2024-03-13T00:05:00", "2024-03-13T13:05:09"]),
         (["Fri, 01 Mar 2024 10:00:00 GMT"], ["2024-03-01T10:00:00+00:00"]),
@@ -59,6 +62,14 @@ def test_another_spelling_gives_the_documents_ids_and_mapping_of_the_plain_one(c
         ["31/02/2024"],
         ["10²"],
         ["+1 555 123"],
+        ["555 123 456", "612 345 678", ""],
+        ["12.345.678", "23.456.789"],
+        ["101,102,103"],
+        ["(2019)", "(7)"],
+        ["1990-", "2004-"],
+        ["10.11.12", "10.15.17"],
+        ["2024.1.2", "2023.10.12"],
+        ["4000.01.20", "10-20-3000"],
     ],
     ids=str,
 )
@@ -83,6 +94,40 @@ def test_an_ambiguous_value_needs_an_option(column, typed, option, way, plain):
     assert column(typed, **{option: way}).rows[0]["x"] == plain
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "plain"),
+    [
+        ("a.csv", "title,x\nhat,1.234\n", "1.234"),
+        ("a.jsonl", '{"title": "hat", "x": "1.234"}', "1.234"),
+        ("a.tsv", "title\tx\ty\nhat\t1.234\t9.99\n", "1.234"),
+        ("a.csv", 'title,x,y\nhat,"$1,200",9.99\n', "1200"),
+    ],
+)
+def test_the_rest_of_a_file_may_show_that_it_has_decimal_points(tmp_path, name, content, plain):
+    result = spooled(written(tmp_path / name, content))
+    assert (result.rows[0]["x"], result.types["x"]) == (plain, "double")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'title,x\nhat,"1,234"\n',
+        "title,x\nhat,1.234 €\n",
+        'title,x,y\nhat,1.234,"9,99"\n',
+        "title,x,y\nhat,1.234,31.01.2024\n",
+        "title;x;y\nhat;1.234;2.5\n",
+        "title\tx\nhat\t1.234\n",
+    ],
+)
+def test_a_decimal_point_is_not_presumed_against_any_sign_or_without_one(tmp_path, content):
+    with pytest.raises(InputError, match="--decimal"):
+        spooled(written(tmp_path / "a.csv", content))
+
+
+def test_a_date_order_says_that_what_looks_like_a_version_is_a_date(column):
+    assert column(["31.10.24"], dates="dmy").rows[0]["x"] == "2024-10-31"
+
+
 def test_a_stray_word_among_numbers_is_named(column, caplog):
     assert column(["about 5", "1", "2", "3", "4"]).types["x"] == "keyword"
     assert "a.csv:2: 'about 5' is no number" in caplog.text
@@ -94,6 +139,7 @@ def test_a_stray_word_among_numbers_is_named(column, caplog):
         ({"type": "double"}, ["1.200,5", "ask", "13/01/2024"], ["1200.5", "ask", "13/01/2024"]),
         ({"type": "date"}, ["13/01/2024", "1,5"], ["2024-01-13", "1,5"]),
         ({"type": "date", "format": "dd/MM/yyyy"}, ["01/02/2024"], ["01/02/2024"]),
+        ({"type": "long"}, ["555 123 456"], ["555123456"]),
         ({"type": "keyword"}, ["1,200"], ["1,200"]),
     ],
 )
@@ -122,7 +168,7 @@ def test_any_amount_comes_back(amount, marks):
 
 
 @given(
-    st.dates(date(1000, 1, 1)),
+    st.dates(date(1500, 1, 1), date(2999, 12, 31)),
     st.sampled_from([("%d/%m/%Y", "dmy"), ("%m-%d-%Y", "mdy"), ("%d %b %Y", "mdy")]),
 )
 def test_any_date_comes_back(day, form):
