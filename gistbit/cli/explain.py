@@ -17,6 +17,8 @@ from gistbit.cli.options import (
     with_cluster,
 )
 from gistbit.cli.terminal import console, print_json, printable, table
+from gistbit.errors import InputError
+from gistbit.files.rows import MAX_QUERY
 from gistbit.ingest.queries import read_questions
 from gistbit.kb import terms
 from gistbit.kb.plurals import plural
@@ -41,6 +43,8 @@ def explain(
     Example: gistbit explain "apple and pear"
     """
     options.check_one_input(text, queries)
+    if text and len(text) > MAX_QUERY:
+        raise InputError(f"The text is longer than {MAX_QUERY:,} characters.")
     texts: Iterator[str] = iter([text or ""])
     if queries:
         texts = (question.text for question in read_questions(queries, column))
