@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any, TypeAlias
 
 from gistbit.errors import InputError
+from gistbit.files import spellings
 from gistbit.files.rows import ABSENT, BadRow, Numbered, first
 from gistbit.progress import notices
 from gistbit.text.segment import UNSPACED
@@ -22,6 +23,7 @@ _MOST_FOOTER_ROWS = 5
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?-?\d[\d.,:/'\s-]*[$€£¥%)]?")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|итого|合计|总计|合計):?")
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-?")
+_DIGITS = re.compile(r"\d+")
 _UNSPACED = f"[{UNSPACED}]"  # slow to compile, so left until a table is read
 
 
@@ -56,11 +58,14 @@ def rows(lines: Iterator[Line], hints: Hints, delimiter: str | None = None) -> I
     unnamed = [name for name, cell in zip(names, top, strict=True) if not cell]
     # Nobody quotes the commas in a list of titles.
     one_column = len(names) == 1 and (names[0] in hints.expected or median(map(len, head[start:])) == 1)
+    if has_header and hints.header is None and not _is_plain_header(head[start:], hints):
+        notices.info("Taking %s as the header. If it is a row, give --no-header.", _quoted(top))
     start += has_header
-    if has_header and _has_units(head[start:]):
+    keys = [place for place, name in enumerate(names) if name in hints.expected or name.lower() == "id"]
+    if has_header and _has_units(head[start:], keys):
         notices.info("Skipping the units below the header, %s.", _quoted(head[start]))
         start += 1
-    for number, cells in _without_footer(chain(good[start:], lines), head[start:]):
+    for number, cells in _without_footer(chain(good[start:], lines), head[start:], keys):
         if isinstance(cells, BadRow):
             yield number, cells
             continue
@@ -136,8 +141,9 @@ def _has_header(head: Head, hints: Hints) -> bool:
     top = head[0]
     if any(cell.casefold() in hints.names for cell in top):
         return True
+    shape, *shapes = ([_DIGITS.sub("0", cell) for cell in cells] for cells in head)  # A1 comes again as A2
     repeats = any(
-        cell and cell == below for cells in head[1:] for cell, below in zip(top, cells, strict=False)
+        cell and cell == below for cells in shapes for cell, below in zip(shape, cells, strict=False)
     )
     # Over a single column, only one word is a name. A header read as a text costs less than a lost row.
     most_words = 4 if len(top) > 1 else 1
@@ -154,43 +160,59 @@ def _has_header(head: Head, hints: Hints) -> bool:
     )
 
 
-def _has_units(head: Head) -> bool:
-    """The first row has short words over columns of numbers, and nothing of its own over the others."""
-    return (
-        len(head) > 1
-        and _tops_numbers(head)
-        and all(
-            _BRACKETED.fullmatch(cell)
-            or (
-                len(cell) <= 12
-                and not re.search(r"(?<!m)\d", cell)
-                and not _NUMBER.fullmatch(cell)
-                and _is_numbers(_column(head[1:], place))
-            )
-            for place, cell in enumerate(head[0])
-        )
+def _is_plain_header(head: Head, hints: Hints) -> bool:
+    return any(cell.casefold() in (*hints.names, *hints.likely) for cell in head[0]) or _tops_numbers(head)
+
+
+def _has_units(head: Head, keys: list[int]) -> bool:
+    """The first row is all in brackets, or has only short words over numbers: no text and no id in `keys`."""
+    if len(head) < 2 or len(head[0]) < 2 or not _tops_numbers(head):
+        return False
+    return all(map(_BRACKETED.fullmatch, head[0])) or all(
+        place not in keys
+        and len(cell) <= 12
+        and not re.search(r"(?<!m)\d", cell)
+        and _is_numbers(_column(head[1:], place))
+        for place, cell in enumerate(head[0])
+        if cell.strip("[(-)]")
     )
 
 
-def _without_footer(lines: Iterator[Line], head: Head) -> Iterator[Line]:
+def _without_footer(lines: Iterator[Line], head: Head, keys: list[int]) -> Iterator[Line]:
     last: deque[Line] = deque()
     for line in lines:
         last.append(line)
         if len(last) > _MOST_FOOTER_ROWS:
             yield last.popleft()
-    while len(last) > 1 and isinstance(cells := last[-1][1], list) and _is_footer(_shown(cells), head):
+    while len(last) > 1 and isinstance(cells := last[-1][1], list) and _is_footer(_shown(cells), head, keys):
         notices.info("Skipping the total or note below the table, %s.", _quoted(_shown(cells)))
         last.pop()
     yield from last
 
 
-def _is_footer(cells: list[str], head: Head) -> bool:
-    """`Total` and numbers, or words alone below the numbers of a wider table's first column."""
+def _is_footer(cells: list[str], head: Head, keys: list[int]) -> bool:
+    """`Total` with sums or with no text or id, or a note below the numbers of a table's first column."""
     label, *others = _filled(cells)
-    if others:
-        return bool(_TOTAL.fullmatch(label)) and all(map(_NUMBER.fullmatch, others))
-    above = [row for row in head if len(_filled(row)) > 1]
-    return bool(cells[0]) and len(above) > len(head) / 2 and _tops_numbers([cells[:1], *above])
+    above = [row for row in head if len(_filled(row)) > 1 and not _TOTAL.fullmatch(_filled(row)[0])]
+    is_total = bool(_TOTAL.fullmatch(label)) and all(map(_NUMBER.fullmatch, others))
+    columns = ((place, cell, _column(above, place)) for place, cell in enumerate(cells))
+    if is_total and any(
+        _may_be_sum(cell, column) if cell else place in keys and column for place, cell, column in columns
+    ):
+        return True
+    is_note = not others and (len(cells) == 1 or _words(label) > 1)  # one word and empty cells may be an id
+    return (is_total or is_note) and len(above) > len(head) / 2 and _tops_numbers([cells[:1], *above])
+
+
+def _may_be_sum(cell: str, column: list[str]) -> bool:
+    """`column` may be only the start of one, and its numbers may be rounded."""
+    least = 0.99 * abs(sum(min(_amounts(other), key=abs, default=0) for other in column))
+    return any(abs(amount) >= least > 0 for amount in _amounts(cell))
+
+
+def _amounts(cell: str) -> list[float]:
+    found = spellings.readings(cell)
+    return list(map(float, found.plain.values())) if found and not found.is_date else []
 
 
 def _words(cell: str) -> int:

@@ -140,6 +140,44 @@ def test_a_row_that_only_resembles_a_total_or_units_stays(rows, odd):
     assert len(rows("a.csv", f"title,price,shelf\n{odd}\nCap,1,x\nMug,2,y\n{odd}\n")) == 4
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "title,price\nHat,5\nCap,6\nTotal,7\n",
+        "title,change,stock\nHat,-5,0\nCap,-6,0\nTotal,-1,0\n",
+        "title,year\nHat,2005\nCap,2006\nSum,2009\n",
+        "id,title\n1,Hat\n2,Cap\nX9,\n",
+        "title,price\n1984,5\n2001,6\nJaws,\n",
+        "id,title,price\nA,,TBD\n1,Hat,3\n2,Cap,4\n",
+        "id,title\nabc,[removed]\n1,Hat\n2,Cap\n",
+        "title,price\n[deleted],free\nHat,3\nCap,4\n",
+        "title\nJaws\n1984\n2001\n",
+    ],
+)
+def test_an_odd_first_or_last_row_stays(rows, content):
+    assert len(rows("a.csv", content, columns=["title"])) == 3
+
+
+@pytest.mark.parametrize("count", [2, 500])
+@pytest.mark.parametrize(("price", "total"), [("1.25", "{:.2f}"), ("1.000 €", "{:.0f}.000 €")])
+def test_a_total_is_told_from_a_product_by_its_size(rows, count, price, total):
+    content = "title;price\n" + f"Hat;{price}\n" * count + f"Total;{total.format(1.25 * count)}\n"
+    assert len(rows("a.csv", content, columns=["title"])) == count
+
+
+def test_a_total_with_no_text_need_not_be_a_sum(rows):
+    assert len(rows("a.csv", "sku,title,stars\nA,Hat,4\nB,Cap,5\nTotal,,4.5\n", columns=["title"])) == 2
+
+
+def test_a_header_that_is_only_a_guess_is_named(rows, caplog):
+    caplog.set_level("INFO", "gistbit")
+    rows("a.csv", "title,price\nHat,5\n")
+    rows("a.csv", "title,brand\nHat,Nike\n", columns=["title"])
+    assert not caplog.text
+    rows("a.csv", "Red shoes,Nike\nBlue hat,Puma\n")
+    assert "Taking 'Red shoes Nike' as the header" in caplog.text
+
+
 def test_the_first_accent_may_come_late(rows):
     content = "title\n" + "plain old words\n" * 50_000 + "Crème brûlée à la française, très sucrée\n"
     for encoding in ("cp1252", "utf-8"):
@@ -176,6 +214,7 @@ def test_quotes_in_an_unquoted_tsv_are_text(rows):
         ("3,Fears for pension\n4,Race is on\n", {}, {"1": "3", "2": "Fears for pension"}),
         ("sport,Lakers win\nsport,Rain stops play\n", {}, {"1": "sport", "2": "Lakers win"}),
         ("a,Lakers win\nb,Shares fall\n", {"columns": ["2"]}, {"1": "a", "2": "Lakers win"}),
+        ("A1,Red shoes\nA2,Blue hat\n", {}, {"1": "A1", "2": "Red shoes"}),
         ("Red shoes\nBlue hats\n", {}, {"1": "Red shoes"}),
         ("title\nBlue hats\n", {}, {"title": "Blue hats"}),
         (
@@ -263,6 +302,10 @@ def test_a_bad_query_stops_the_reading(tmp_path):
     (tmp_path / "q.jsonl").write_text('{"query": "a"}\n{"query\n{"query": "b"}\n')
     with pytest.raises(InputError, match=r"q\.jsonl:2: it is not valid JSON"):
         list(read_questions(tmp_path / "q.jsonl"))
+
+
+def test_explain_refuses_a_text_past_the_limit(gistbit):
+    assert "longer than 10,000 characters" in gistbit("explain", "a" * 10_001).error
 
 
 def test_a_query_past_the_limit_is_named(tmp_path):
