@@ -27,7 +27,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, float):  # spreadsheets show 15 digits, and have no integers
-        return int(value) if value.is_integer() and abs(value) < 2**63 else float(f"{value:.15g}")
+        return int(value) if value.is_integer() and abs(value) < 2**53 else float(f"{value:.15g}")
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value) if isinstance(value, timedelta) else value

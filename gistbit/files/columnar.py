@@ -35,13 +35,22 @@ def parquet_rows(file: IO[bytes]) -> Iterator[Numbered]:
         indexes = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
         counters = [index for index in indexes if isinstance(index, dict) and index["name"]]
         batches = table.iter_batches(_BATCH, use_threads=False)
-        rows = (row for batch in batches for row in batch.select(names).to_pylist(maps_as_pydicts="lossy"))
+        widened = (_widened(batch.select(names)) for batch in batches)
+        rows = (row for batch in widened for row in batch.to_pylist(maps_as_pydicts="lossy"))
         for place, row in enumerate(rows):
             for index in counters:
                 row.setdefault(index["name"], index["start"] + place * index["step"])
             yield place + 1, row
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         raise InputError(f"this cannot be read as Parquet: {error}") from error
+
+
+def _widened(batch: Any) -> Any:
+    """By way of its digits, or the float32 19.99 would become 19.989999771118164."""
+    for place, field in enumerate(batch.schema):
+        if field.type == "float32":
+            batch = batch.set_column(place, field.name, batch[place].cast("string").cast("float64"))
+    return batch
 
 
 def is_frame(value: Any) -> bool:
@@ -57,12 +66,20 @@ def frame_rows(frame: Any) -> Iterator[Numbered]:
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name, _ in columns
     ]
     _check_names(names)
-    series = [_whole_again(column) for _, column in columns]
+    series = [_whole_again(_as_printed(column)) for _, column in columns]
     for start in range(0, len(frame), 20 * _BATCH):
         parts = [column.iloc[start : start + 20 * _BATCH] for column in series]
         values = [part.astype(object).where(part.notna(), None).tolist() for part in parts]
         for number, cells in enumerate(zip(*values, strict=True), start + 1):
             yield number, dict(zip(names, cells, strict=True))
+
+
+def _as_printed(column: Any) -> Any:
+    """JSON has no periods or intervals, and a float32 is widened as in `_widened`."""
+    kind = str(getattr(column.dtype, "categories", column).dtype).lower()
+    if kind == "float32":
+        return column.astype(str).where(column.notna(), None).astype(float)
+    return column.map(str, na_action="ignore") if kind.startswith(("period", "interval")) else column
 
 
 def _whole_again(column: Any) -> Any:

@@ -54,7 +54,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bytes):  # as OpenSearch takes binary fields
         return base64.b64encode(value).decode()
     if isinstance(value, timedelta):
-        return str(value)
+        return timedelta.__str__(value)  # pandas's subclass has a form of its own
     if hasattr(value, "tolist"):  # an array of strings, which is how pandas holds a list
         return value.tolist()
     if hasattr(value, "isoformat"):  # a subclass of datetime, such as pandas's
@@ -96,8 +96,13 @@ def given_id(row: Json, columns: Columns) -> str:
     if columns.id is None and OPENSEARCH_ID not in row:
         return ""
     id = mend(scalar(row, column))
-    if id.strip() and len(id.encode()) <= MAX_ID_BYTES:
+    is_rounded = len(id) > 15 and any(
+        isinstance(value, float) and abs(value) >= 2**53 for value in values_at(row, column)
+    )
+    if id.strip() and len(id.encode()) <= MAX_ID_BYTES and not is_rounded:
         return id
     if columns.id_is_guessed:
         return ""
+    if is_rounded:
+        raise InputError(f"the id in {column!r} is a float too large to keep its digits. Save it as text.")
     raise InputError(f"the id in {column!r} must be one value of 1 to {MAX_ID_BYTES} bytes.")

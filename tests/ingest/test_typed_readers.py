@@ -165,6 +165,33 @@ def test_the_gaps_of_a_frame_are_missing_values():
     assert spooled([{"title": "a", "x": pd.NA, "y": pd.NaT}]).rows == [{"title": "a", "x": None, "y": None}]
 
 
+def test_narrow_floats_and_durations_are_stored_as_they_print(tmp_path):
+    prices = np.array([19.99, np.nan], "float32")
+    frame = pd.DataFrame({"title": "a", "x": prices, "y": pd.array(prices), "wait": pd.Timedelta(hours=1)})
+    frame.to_parquet(tmp_path / "a.parquet")
+    expected = [{"title": "a", "x": price, "y": price, "wait": "1:00:00"} for price in (19.99, None)]
+    assert spooled(frame).rows == spooled(tmp_path / "a.parquet").rows == expected
+
+
+def test_periods_and_bins_are_stored_as_they_print():
+    months = pd.PeriodIndex(["2024-03", None], freq="M")
+    frame = pd.DataFrame({"title": "a", "month": months, "bin": pd.cut([1, 9], [0, 5])})
+    assert spooled(frame).rows == [
+        {"title": "a", "month": "2024-03", "bin": "(0, 5]"},
+        {"title": "a", "month": None, "bin": None},
+    ]
+
+
+def test_ids_that_a_float_has_rounded_are_rejected_and_not_merged(workbook):
+    cells = [[10**17 + 1, "a"], [10**17 + 2, "b"], [7, "c"]]
+    frame = pd.DataFrame(cells, columns=["id", "title"])
+    assert spooled(frame, id="id").ids == [str(id) for id, _ in cells]
+    for rounded in (frame.astype({"id": float}), workbook(Data=[["id", "title"], *cells])):
+        result = spooled(rounded, id="id")
+        assert result.ids == ["7"]
+        assert ["Save it as text" in entry["reason"] for entry in result.rejected] == [True, True]
+
+
 def test_queries_may_come_from_a_workbook_or_parquet(workbook, tmp_path):
     pq.write_table(pa.table({"qid": [7], "query": ["red shoes"]}), tmp_path / "q.parquet")
     for path in (
