@@ -9,11 +9,13 @@ from urllib.parse import quote
 from opensearchpy import OpenSearch
 
 from gistbit.errors import ClusterError
+from gistbit.ingest.pipeline import is_stale
 from gistbit.store import exact
 from gistbit.store.checkpoints import Shard, Span, gaps
 from gistbit.store.failures import whole
+from gistbit.store.meta import Meta
 from gistbit.store.patience import Busy, once, patiently
-from gistbit.store.schema import Json
+from gistbit.store.schema import OBJECT, Json
 
 PAGE = 2_000
 FIRST_PAGE = 25  # until the documents' size is known
@@ -30,6 +32,18 @@ class Page:
         """What it has settled. A write that not every copy has yet may still appear, or be undone."""
         start, end = self.span
         return gaps(((number, number + 1) for number in numbers), (start, min(end, self.shard.settled)))
+
+
+def is_pending(hit: Json, meta: Meta) -> bool:
+    """A code that was copied into an index before that had our mapping is stored, and not indexed."""
+    source, indexed = hit.get("_source", {}), hit.get("matched_queries", ())
+    return is_stale(source, meta) or bool(
+        source.get(OBJECT) and any(fit.code_key not in indexed for fit in meta.fits)
+    )
+
+
+def has_code(fit: Meta) -> Json:
+    return {"exists": {"field": f"{OBJECT}.{fit.code_key}", "_name": fit.code_key}}
 
 
 def refresh(client: OpenSearch, shards: Sequence[Shard]) -> None:
@@ -70,7 +84,9 @@ def pages(
 
 def _query(shard: Shard, spans: Sequence[Span], only: Sequence[Json]) -> Json:
     numbers = [{"range": {"_seq_no": {"gte": start, "lt": end}}} for start, end in spans]
-    return {"bool": {"filter": [{"bool": {"should": numbers}}, *only, *filter(None, [shard.filter])]}}
+    wanted = [{"bool": {"should": numbers}}, *only, *filter(None, [shard.filter])]
+    codes = list(map(has_code, shard.member.meta.fits if shard.member.meta else ()))
+    return {"bool": {"filter": wanted, "should": codes}}
 
 
 def _read(

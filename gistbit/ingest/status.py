@@ -8,7 +8,6 @@ from opensearchpy import AuthorizationException, OpenSearch
 
 from gistbit.errors import ModelError
 from gistbit.ingest import changes, fitting
-from gistbit.ingest.pipeline import is_stale
 from gistbit.model import drift
 from gistbit.store import catalog, checkpoints, members, models, schema
 from gistbit.store.checkpoints import Checkpoints, Shard
@@ -78,12 +77,12 @@ def _pending(client: OpenSearch, entry: Entry, found: Sequence[Member]) -> int:
 
 
 def _pending_in(client: OpenSearch, entry: Entry, shard: Shard, done: Checkpoints) -> int:
-    unread, has_code = done.unread(shard), {"exists": {"field": f"{schema.OBJECT}.{entry.meta.code_key}"}}
+    unread, has_code = done.unread(shard), changes.has_code(entry.meta)
     uncoded = [has_any(entry.searched, entry.fields), {"bool": {"must_not": has_code}}]
     counted = changes.count(client, shard, unread, uncoded)
     pending, only = (counted, [has_code]) if counted > MAX_READ else (0, [])
     for page in changes.pages(client, shard, unread, only=only):
-        stale = [hit["_seq_no"] for hit in page.hits if is_stale(hit.get("_source", {}), entry.meta)]
+        stale = [hit["_seq_no"] for hit in page.hits if changes.is_pending(hit, entry.meta)]
         pending += len(stale)
         if not only:
             done.add(shard, page.all_but(stale))

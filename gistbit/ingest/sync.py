@@ -66,6 +66,8 @@ class Sync:
             if not 0 < read < last:
                 break
             last = read
+        # A run that was killed may have written the last documents, and not refreshed.
+        self._client.indices.refresh(index=self._meta.name, ignore_unavailable=True)
         self._raise_faults(but_the_uncoded)
         return self.written
 
@@ -172,10 +174,15 @@ class Sync:
     def _annotated(self, page: Page) -> _Batch:
         meta, hits = self._meta, page.hits
         if not self._thorough:
-            hits = [hit for hit in hits if pipeline.is_stale(hit["_source"], meta)]
+            hits = [hit for hit in hits if changes.is_pending(hit, meta)]
         loaded = list(map(self._model, meta.goal)) if hits else []
         objects = pipeline.objects([meta.text_of(hit["_source"]) for hit in hits], loaded, meta)
-        differs = [ours != hit["_source"].get(OBJECT) for hit, ours in zip(hits, objects, strict=True)]
+        if not self._thorough:
+            return _Batch(page, hits, objects)
+        differs = [
+            ours != hit["_source"].get(OBJECT) or changes.is_pending(hit, meta)
+            for hit, ours in zip(hits, objects, strict=True)
+        ]
         return _Batch(page, list(compress(hits, differs)), list(compress(objects, differs)))
 
     def _pace(self, documents: int) -> None:

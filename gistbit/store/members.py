@@ -141,12 +141,13 @@ def of(client: OpenSearch, meta: Meta) -> list[Member]:
 
 def _member(index: str, about: Json) -> Member:
     mappings = about.get("mappings", {})
+    codes = mappings.get("properties", {}).get(schema.OBJECT, {}).get("properties", {})
     return Member(
         index,
         of_build(mappings),
         about.get("aliases", {}),
         about.get("data_stream"),
-        list(mappings.get("properties", {}).get(schema.OBJECT, {}).get("properties", {})),
+        [key for key, field in codes.items() if field.get("type") == "binary"],
         mappings.get("_source", {}),
         about["settings"]["index"],
     )

@@ -8,6 +8,7 @@ from opensearchpy import OpenSearch, Transport, TransportError, exceptions
 
 from gistbit.errors import ClusterError
 from gistbit.progress import notices
+from gistbit.store import connect
 
 SECONDS = 60  # longer than it takes to elect a manager and promote a replica
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 5.0
@@ -81,7 +82,7 @@ def once(client: OpenSearch, path: str, params: dict[str, Any], body: bytes) -> 
     """A POST that is never repeated, with its reply unparsed."""
     connection = client.transport.get_connection()
     try:
-        return str(connection.perform_request("POST", path, params, body)[2])
+        return str(connection.perform_request("POST", path, params, body, connect.TIMEOUT_SECONDS)[2])
     except exceptions.ConnectionError:
         client.transport.mark_dead(connection)
         raise

@@ -3,7 +3,7 @@
 import pytest
 
 from gistbit import Index
-from gistbit.errors import InputError
+from gistbit.errors import ClusterError, InputError
 from gistbit.store import rolling
 from tests.live import fill, rows, theirs, wrong_codes
 from tests.samples import ids
@@ -131,3 +131,19 @@ def test_members_may_be_closed_or_deleted_and_two_names_may_share_a_template(cli
     client.indices.delete(index=f"{name}-b-*")
     assert (other.status().documents, other.sync()) == (0, 0)
     other.delete()
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_an_alias_that_moves_to_the_owners_own_copy_is_synced_or_says_why_not(client, name, attach, dynamic):
+    fill(client, f"{name}-blue", rows(20), aliases={name: {}})
+    index = attach()
+    client.indices.create(index=f"{name}-green", body={"mappings": MAPPINGS | {"dynamic": dynamic}})
+    copy = {"source": {"index": name}, "dest": {"index": f"{name}-green"}}
+    client.reindex(body=copy, refresh=True)
+    client.indices.delete(index=f"{name}-blue")
+    client.indices.put_alias(index=f"{name}-green", name=name)
+    if dynamic:
+        with pytest.raises(ClusterError, match="cannot take our fields"):
+            index.sync()
+    else:
+        assert (index.status().pending, index.sync(), len(index.search("pear", 30, "hash"))) == (20, 20, 20)
