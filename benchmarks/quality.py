@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from itertools import compress
 from statistics import fmean
 from typing import Any, TypeAlias
 
@@ -106,9 +107,9 @@ def matching_set(dataset: Dataset, sets: Iterable[Results], pages: Iterable[Resu
     """
     shares, held = [], []
     for question, found, page in zip(dataset.questions, sets, pages, strict=True):
-        relevant = {hit.id for hit in found if dataset.judge.gain(question, hit)}
+        relevant = {hit.id for hit in compress(found, dataset.judge.gains(question, found))}
         shares.append(len(relevant) / max(len(found), 1))
-        held += [hit.id in relevant for hit in page if dataset.judge.gain(question, hit)]
+        held += [hit.id in relevant for hit in compress(page, dataset.judge.gains(question, page))]
     return {PURE: fmean(shares)} if dataset.topical else {HELD: fmean(held)}
 
 

@@ -42,7 +42,7 @@ class Dataset:
     def score(self, rankings: Iterable[Sequence[str]]) -> dict[str, float]:
         """The means, from the ids that were found for each question, best first."""
         gains = [
-            [self.judge.gain(question, Hit(id, 0, None, {}, {}, None)) for id in ids[: self.depth]]
+            self.judge.gains(question, (Hit(id, 0, None, {}, {}, None) for id in ids[: self.depth]))
             for question, ids in zip(self.questions, rankings, strict=True)
         ]
         scores = metrics.score(gains, self._relevant)

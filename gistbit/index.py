@@ -256,6 +256,11 @@ class Index:
         with self._job() as client:
             return catalog.require(client, self.name).meta
 
+    def fields(self) -> list[str]:
+        """The dotted paths in its mapping."""
+        with self._job() as client:
+            return list(catalog.require(client, self.name).fields)
+
     def exists(self) -> bool:
         with self._job() as client:
             return catalog.find(client, self.name) is not None

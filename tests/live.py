@@ -4,11 +4,14 @@ import random
 import threading
 from contextlib import contextmanager
 from itertools import count
+from unittest.mock import patch
 
+import pytest
 from opensearchpy import helpers
 
 from gistbit import Index
 from gistbit.hashing.codes import to_base64
+from gistbit.ingest import rewrite
 from gistbit.store import attachments, catalog, rolling, schema
 from tests.samples import products
 
@@ -102,3 +105,17 @@ def remove_all(client, name):
         attachments.change(client, attached, lambda _: None)
         catalog.sweep_models(client, attached)
     catalog.sweep_models(client, name)
+
+
+@contextmanager
+def interrupted(after):
+    """The block is stopped by Ctrl-C, once this many batches are written."""
+    real, calls = rewrite.write, count()
+
+    def write(*arguments):
+        if next(calls) >= after:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    with patch.object(rewrite, "write", write), pytest.raises(KeyboardInterrupt):
+        yield

@@ -15,7 +15,6 @@ from gistbit.ingest import columns, readers
 from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
-from gistbit.store import catalog
 from gistbit.store.meta import Meta
 
 
@@ -88,7 +87,7 @@ def index(
     target = open_index(name, cluster)
     adding = not swap and target.exists()
     asked = [*(text or (target.meta.text if adding else ())), id, None if adding else label]
-    known = list(catalog.require(target.client, name).fields) if adding else []
+    known = target.fields() if adding else []
     options = ReadOptions(
         format,
         encoding,

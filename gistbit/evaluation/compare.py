@@ -127,7 +127,7 @@ def _run(
     gains, first_hits = [], []
     for question in questions:
         hits = search(question.text, metrics.DEPTH).hits
-        gains.append([judge.gain(question, hit) for hit in hits])
+        gains.append(judge.gains(question, hits))
         first_hits.append(list(zip(hits[:KEPT_HITS], gains[-1], strict=False)))
         advance(1)
     return Run(metrics.score(gains, list(map(judge.relevant, questions))), first_hits, [])

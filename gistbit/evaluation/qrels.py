@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,8 +24,10 @@ _JUDGMENT = re.compile(r'"?(.+?)"?([\t,; ])\2*(?:(?:Q0|0)\2+)?"?(.+?)"?\2+"?(-?\
 class ByQrels:
     grades: Mapping[str, Mapping[str, int]]  # by query id, then by document id
 
-    def gain(self, question: Question, hit: Hit) -> int:
-        return max(self.grades[question.id].get(hit.id, 0), 0)
+    def gains(self, question: Question, hits: Iterable[Hit]) -> list[int]:
+        """An id counts once, though several indexes of a pattern may have it."""
+        unseen = dict(self.grades[question.id])
+        return [max(unseen.pop(hit.id, 0), 0) for hit in hits]
 
     def relevant(self, question: Question) -> Counter[int]:
         """How many relevant documents there are of each gain."""
@@ -38,15 +40,15 @@ class ByLabel:
     index: str
     field: str
 
-    def gain(self, question: Question, hit: Hit) -> int:
-        return int(scalar(hit.source, self.field).strip() == question.label)
+    def gains(self, question: Question, hits: Iterable[Hit]) -> list[int]:
+        return [int(scalar(hit.source, self.field).strip() == question.label) for hit in hits]
 
     def relevant(self, question: Question) -> Counter[int]:
         return +Counter({1: self._sizes[question.label] if question.label else 0})
 
     @cached_property
     def _sizes(self) -> Counter[str]:
-        """From the sources, as `gain` reads them: an aggregation spells numbers and dates its own way."""
+        """From the sources, as `gains` reads them: an aggregation spells numbers and dates its own way."""
         with explained(self.client):
             found = helpers.scan(self.client, {"_source": [self.field]}, index=self.index, size=10_000)
             sizes = Counter(scalar(document.get("_source", {}), self.field).strip() for document in found)

@@ -42,9 +42,7 @@ def best_weight(
     relevant, means = list(map(judge.relevant, questions)), {}
     with progress.step("Tuning the weight", len(WEIGHTS) * len(questions)) as advance:
         for weight in sorted(WEIGHTS, key=lambda weight: abs(weight - EVEN_WEIGHT)):
-            gains = [
-                [judge.gain(one, hit) for hit in search(one.text, metrics.TOP, weight)] for one in questions
-            ]
+            gains = [judge.gains(one, search(one.text, metrics.TOP, weight)) for one in questions]
             means[weight] = round(metrics.score(gains, relevant)[METRIC].mean(), 9)
             advance(len(questions))
     return max(means, key=means.__getitem__)

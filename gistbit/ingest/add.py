@@ -55,7 +55,10 @@ def _writable(client: OpenSearch, entry: Entry) -> Member:
     found = members.of(client, entry.meta)
     named = [member for member in found if member.index in entry.indexes]
     if not (member := members.write_index(named, entry.name)):
-        raise InputError(f"{entry.name!r} has no one index that takes writes. Name the index to add to.")
+        raise InputError(
+            f"{entry.name!r} is attached, and has no one index that takes writes. "
+            "Name that index, or end the attachment with `gistbit delete`."
+        )
     if obstacle := member.obstacle:
         raise InputError(f"{member.index!r} {obstacle}.")
     mapping.welcome(client, entry.meta, member, found)

@@ -39,7 +39,7 @@ class Survey:
 def examine(client: OpenSearch, asked: Meta) -> tuple[Entry, list[Member]]:
     """`asked` has no model yet. The entry has the stored meta instead, if there is one."""
     name, attached = asked.name, attachments.read(client)
-    if not (found := members.claimed(members.resolve(client, name), attached.values())):
+    if not (found := members.resolve(client, name)):
         raise NotFoundError(f"There is no index named {name!r} to attach to.")
     if name in attached:
         entry = catalog.require(client, name)
@@ -57,12 +57,12 @@ def examine(client: OpenSearch, asked: Meta) -> tuple[Entry, list[Member]]:
     mappings = catalog.mappings(client, name)
     for member in found:
         _check_member(asked, member, mappings.get(member.index, {}).get("properties", {}))
-    fields = catalog.fields_of(mappings)
+    fields = Entry.of(name, asked, mappings).fields
     meta = replace(asked, text=text_fields(name, asked.text, fields))
     found = [replace(member, meta=meta) for member in found]
     if all(member.obstacle for member in found):
         raise _refusal(name, found[0], found[0].obstacle)
-    return Entry(name, list(mappings), meta, fields), found
+    return Entry.of(name, meta, mappings), found
 
 
 def survey(client: OpenSearch, asked: Meta) -> Survey:
@@ -136,6 +136,8 @@ def text_fields(name: str, given: Sequence[str], fields: dict[str, Json]) -> lis
     for path in given:
         if types.get(path) not in (*WORD_TYPES, "keyword", "wildcard"):
             raise InputError(f"{name!r} has no text field {path!r}. {choices}")
+        if copied := [one for one, field in fields.items() if path in schema.as_list(field.get("copy_to"))]:
+            raise InputError(f"{path!r} is filled by copy_to, and is not in _source. Name {listing(copied)}.")
     return list(dict.fromkeys(given)) or prose
 
 
@@ -145,6 +147,10 @@ def _check_member(asked: Meta, member: Member, properties: Json) -> None:
         raise _refusal(asked.name, member, harm)
     if any(map(schema.is_ours, fields)) and fields.get(asked.keyword("cell"), {}).get("type") != "alias":
         raise _refusal(asked.name, member, f"has a field {schema.OBJECT!r} that is not mapped as ours")
+    needed = len(fields.keys() | dict(schema.flatten(asked.properties)).keys())
+    if needed > int(member.setting("mapping.total_fields.limit", "1000")):
+        why = f"has no room for our fields: raise index.mapping.total_fields.limit to {needed + 10}"
+        raise _refusal(asked.name, member, why)
     for path in asked.text:
         field = fields.get(searched(path, fields), {})
         if field.get("index") is False:

@@ -9,10 +9,10 @@ from urllib.parse import quote
 from opensearchpy import OpenSearch
 
 from gistbit.errors import ClusterError
-from gistbit.ingest.pipeline import is_stale
 from gistbit.store import exact
 from gistbit.store.checkpoints import Shard, Span, gaps
 from gistbit.store.failures import whole
+from gistbit.store.members import as_stored
 from gistbit.store.meta import Meta
 from gistbit.store.patience import Busy, once, patiently
 from gistbit.store.schema import OBJECT, Json
@@ -34,14 +34,6 @@ class Page:
         return gaps(((number, number + 1) for number in numbers), (start, min(end, self.shard.settled)))
 
 
-def is_pending(hit: Json, meta: Meta) -> bool:
-    """A code that was copied into an index before that had our mapping is stored, and not indexed."""
-    source, indexed = hit.get("_source", {}), hit.get("matched_queries", ())
-    return is_stale(source, meta) or bool(
-        source.get(OBJECT) and any(fit.code_key not in indexed for fit in meta.fits)
-    )
-
-
 def has_code(fit: Meta) -> Json:
     return {"exists": {"field": f"{OBJECT}.{fit.code_key}", "_name": fit.code_key}}
 
@@ -59,7 +51,7 @@ def refresh(client: OpenSearch, shards: Sequence[Shard]) -> None:
 
 def count(client: OpenSearch, shard: Shard, spans: Sequence[Span], only: Sequence[Json] = ()) -> int:
     body = {"query": _query(shard, spans, only), "size": 0, "track_total_hits": True}
-    found = client.search(index=shard.member.index, body=body, preference=_copies(shard))
+    found = client.search(index=shard.member.index, body=body, params=_params(shard))
     return int(whole(found, shard.member.index)["hits"]["total"]["value"])
 
 
@@ -115,15 +107,17 @@ def _read(
 
 def _search(client: OpenSearch, shard: Shard, body: Json, **params: str) -> tuple[list[Json], int] | None:
     path = f"/{quote(shard.member.index, '')}/_search"
-    params |= {"preference": _copies(shard), "allow_partial_search_results": "false"}
+    params |= _params(shard)
     with suppress(UnicodeError):
         reply = patiently(partial(once, client, path, params, exact.written(body))).encode()
         if response := exact.parsed(reply):
-            return whole(response, shard.member.index)["hits"]["hits"], len(reply)
+            hits = whole(response, shard.member.index)["hits"]["hits"]
+            return [{"_source": {}} | hit for hit in hits], len(reply)
     return None
 
 
-def _copies(shard: Shard) -> str:
+def _params(shard: Shard) -> dict[str, str]:
     """A replica that copies segments may not yet have all that a refresh made."""
     is_behind = shard.member.setting("replication.type") == "SEGMENT"
-    return f"_shards:{shard.number}{'|_primary' * is_behind}"
+    copies = f"_shards:{shard.number}{'|_primary' * is_behind}"
+    return {"preference": copies, "allow_partial_search_results": "false"} | as_stored([shard.member])

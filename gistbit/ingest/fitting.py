@@ -131,12 +131,15 @@ def glance(client: OpenSearch, entry: Entry) -> Sample:
 def drawn(client: OpenSearch, entry: Entry, size: int, seed: int) -> Sample:
     """About `size` texts, evenly from the whole index."""
     meta, wanted = entry.meta, has_any(entry.searched, entry.fields)
-    total = client.count(index=entry.name, body={"query": wanted}, ignore_unavailable=True)["count"]
+    found = members.resolve(client, entry.name)
+    params = {"ignore_unavailable": "true"} | members.as_stored(found)
+    counting = {"query": wanted, "size": 0, "track_total_hits": True}
+    total = client.search(index=entry.name, body=counting, params=dict(params))["hits"]["total"]["value"]
     by_chance = {"random_score": {"seed": seed, "field": "_seq_no"}, "boost_mode": "replace"}
     query = {"function_score": {"query": wanted, **by_chance, "min_score": max(1 - size / max(total, 1), 0)}}
     body: Json = {"query": query, "_source": [*meta.text, *filter(None, [meta.label])]}
-    page = min([_PAGE, *(member.max_page for member in members.resolve(client, entry.name))])
-    hits = helpers.scan(client, body, index=entry.name, size=page, ignore_unavailable=True) if total else ()
+    page = min([_PAGE, *(member.max_page for member in found)])
+    hits = helpers.scan(client, body, index=entry.name, size=page, params=params) if total else ()
     rows = sorted(
         (text[:MAX_CHARACTERS], scalar(source, meta.label).strip() if meta.label else "")
         for source in (hit.get("_source", {}) for hit in islice(hits, 2 * size))

@@ -60,7 +60,9 @@ def load(client: OpenSearch, name: str, member: Member, meta: Meta, model: Model
     if results and results.keys().isdisjoint(_STORED):
         raise ClusterError(f"OpenSearch refused every document. The last: {fault[:400]}")
     own_writes.record(results[_CREATED] + results[_REPLACED])
-    return Loaded(results[_CREATED], results[_REPLACED] + results[_IN_STREAM])
+    if kept := results[_IN_STREAM]:
+        notices.warning("%s rows were not written: the data stream has their ids already.", f"{kept:,}")
+    return Loaded(results[_CREATED], results[_REPLACED])
 
 
 def _operations(records: Sequence[Record], model: Model, meta: Meta, kind: str) -> list[bytes]:

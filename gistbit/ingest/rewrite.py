@@ -13,6 +13,7 @@ from typing import Any
 
 from opensearchpy import OpenSearch
 
+from gistbit.errors import ClusterError
 from gistbit.ingest import bulk
 from gistbit.store import exact, schema
 from gistbit.store.failures import reason
@@ -23,6 +24,7 @@ from gistbit.store.schema import OBJECT, Json
 GUARD = f"{schema.PREFIX}if-unchanged"
 SAFE_SECONDS = 60  # of `gc_deletes`, and its default: far longer than a request is on its way
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_OWN_KEY = re.compile("|".join([*schema.KEYWORDS, "text_hash", schema.code_key("[0-9a-f]+")]))
 _CONDITIONS = ("if_seq_no", "if_primary_term")
 _GUARD_BODY = {
     "description": "Lets gistbit keep a document's version, and write only if it is unchanged.",
@@ -60,18 +62,28 @@ def write(
     if any(guards) and not client.ingest.get_pipeline(id=GUARD, ignore=404):
         client.ingest.put_pipeline(id=GUARD, body=_GUARD_BODY)
     operations = [operation(member, *one) for one in zip(documents, objects, guards, strict=True)]
-    lossy = [member.has_final_pipeline and not _survives_parsing(one["_source"]) for one in documents]
+    losses = [_loss(member, document["_source"]) for document in documents]
 
     def still_wanted(places: list[int]) -> list[int]:
-        places = [place for place in places if not lossy[place]]
-        now = _sequence_numbers(client, member, [documents[place] for place in places])
-        return [place for place, at in zip(places, now, strict=True) if at == documents[place]["_seq_no"]]
+        places = [place for place in places if not losses[place]]
+        now = _as_they_are(client, member, [documents[place] for place in places])
+        return [place for place, one in zip(places, now, strict=True) if one == _unchanged(documents[place])]
 
     outcomes = bulk.send(client, member.index, operations, {}, still_wanted)
     _delete_again(client, member, [(documents[place], outcome) for place, outcome in outcomes.items()])
     outcomes = {place: outcome for place, outcome in outcomes.items() if outcome["status"] in (200, 400)}
-    rounding = {"error": "the update that skips its final pipeline would round one of its numbers"}
-    return [rounding if is_lossy else outcomes.get(place, {}) for place, is_lossy in enumerate(lossy)]
+    return [{"error": loss} if loss else outcomes.get(place, {}) for place, loss in enumerate(losses)]
+
+
+def _loss(member: Member, source: Json) -> str | None:
+    """What writing this document would cost."""
+    stored = source.get(OBJECT) or {}
+    keys = [key.partition(".")[2] for key in source if key.startswith(f"{OBJECT}.")]
+    if not isinstance(stored, dict) or not all(map(_OWN_KEY.fullmatch, [*stored, *keys])):
+        return f"it has a field {OBJECT!r} of its own"
+    if member.has_final_pipeline and not _survives_parsing(source):
+        return "the update that skips its final pipeline would round one of its numbers"
+    return None
 
 
 def _needs_guard(member: Member, document: Json, remembered: int) -> bool:
@@ -103,17 +115,19 @@ def _decimals(value: Any) -> Iterator[Decimal]:
             yield from _decimals(item)
 
 
-def _sequence_numbers(client: OpenSearch, member: Member, documents: Sequence[Json]) -> list[int | None]:
-    """As they are now, and not as of the last refresh."""
+def _as_they_are(client: OpenSearch, member: Member, documents: Sequence[Json]) -> list[Json | None]:
+    """Their conditions now, not as of the last refresh. An index that is made anew counts from 0 again."""
     if not documents:
         return []
     body = {"docs": list(map(_address, documents))}
-    shown = "docs._seq_no,docs.found,docs.error"
+    shown = "docs._seq_no,docs._primary_term,docs.found,docs.error"
     found = client.mget(index=member.index, body=body, _source=False, filter_path=shown)["docs"]
+    uuids = client.indices.get_settings(index=member.index, name="index.uuid").values()
+    if schema.values_at(list(uuids), "settings.index.uuid") != [member.setting("uuid")]:
+        raise ClusterError(f"There is no such index any more as the {member.index!r} that was read.")
     for error in filter(None, (one.get("error") for one in found)):
-        if error["type"] != "index_not_found_exception":
-            raise Busy(f"Documents of {member.index!r} cannot be read: {reason(error)}")
-    return [one.get("_seq_no") for one in found]
+        raise Busy(f"Documents of {member.index!r} cannot be read: {reason(error)}")
+    return [_unchanged(one) if one["found"] else None for one in found]
 
 
 def _delete_again(client: OpenSearch, member: Member, written: Sequence[tuple[Json, Json]]) -> None:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from opensearchpy import AuthorizationException, OpenSearch
 
 from gistbit.errors import ModelError
-from gistbit.ingest import changes, fitting
+from gistbit.ingest import changes, fitting, pending
 from gistbit.model import drift
+from gistbit.model.model import Model
 from gistbit.store import catalog, checkpoints, members, models, schema
 from gistbit.store.checkpoints import Checkpoints, Shard
 from gistbit.store.entry import Entry, has_any
@@ -39,13 +40,15 @@ class Status:
 def status(client: OpenSearch, name: str) -> Status:
     entry = catalog.require(client, name)
     meta, found = entry.meta, members.of(client, entry.meta)
-    pending = _pending(client, entry, found)
+    model = None
+    with suppress(ModelError):
+        model = models.load(client, meta.model)
     sizes = client.indices.stats(index=name, metric="store", params={"ignore_unavailable": "true"})
-    moved, advice = _drift(client, replace(entry, name=meta.name)) if entry.indexes else (0, None)
+    moved, advice = _drift(client, replace(entry, name=meta.name), model)
     return Status(
         name=name,
         documents=client.count(index=name, ignore_unavailable=True)["count"],
-        pending=pending,
+        pending=_pending(client, entry, found, model),
         bytes=sum(schema.values_at(sizes, "_all.primaries.store.size_in_bytes")),
         text=meta.text,
         bits=meta.bits,
@@ -61,38 +64,40 @@ def status(client: OpenSearch, name: str) -> Status:
     )
 
 
-def _pending(client: OpenSearch, entry: Entry, found: Sequence[Member]) -> int:
+def _pending(client: OpenSearch, entry: Entry, found: Sequence[Member], model: Model | None) -> int:
     """It reads what no sync has read. What it finds in order is noted, so that it is not read again."""
+    model = None if entry.meta.next else model  # a refit's documents have the new model's concepts
     entry = replace(entry, meta=replace(entry.meta, next=None))
-    done = Checkpoints(client, entry.meta).loaded()
+    done = Checkpoints(client, entry.meta)
     shards = [shard for shard in checkpoints.shards(client, entry.meta.name, found) if done.unread(shard)]
     is_sure = False
     with suppress(AuthorizationException):
         changes.refresh(client, shards)
         is_sure = True
-    pending = sum(_pending_in(client, entry, shard, done) for shard in shards)
-    if is_sure:
+    count = sum(_pending_in(client, entry, shard, done, model) for shard in shards)
+    if is_sure and model:
         done.save()
-    return pending
+    return count
 
 
-def _pending_in(client: OpenSearch, entry: Entry, shard: Shard, done: Checkpoints) -> int:
+def _pending_in(
+    client: OpenSearch, entry: Entry, shard: Shard, done: Checkpoints, model: Model | None
+) -> int:
     unread, has_code = done.unread(shard), changes.has_code(entry.meta)
     uncoded = [has_any(entry.searched, entry.fields), {"bool": {"must_not": has_code}}]
     counted = changes.count(client, shard, unread, uncoded)
-    pending, only = (counted, [has_code]) if counted > MAX_READ else (0, [])
+    models_by_name = (lambda _: model) if model else None
+    count, only = (counted, [has_code]) if counted > MAX_READ else (0, [])
     for page in changes.pages(client, shard, unread, only=only):
-        stale = [hit["_seq_no"] for hit in page.hits if changes.is_pending(hit, entry.meta)]
-        pending += len(stale)
+        stale = [hit["_seq_no"] for hit in pending.among(page.hits, entry.meta, models_by_name)]
+        count += len(stale)
         if not only:
             done.add(shard, page.all_but(stale))
-    return pending
+    return count
 
 
-def _drift(client: OpenSearch, entry: Entry) -> tuple[float | None, str | None]:
-    try:
-        model = models.load(client, entry.meta.model)
-    except ModelError:
+def _drift(client: OpenSearch, entry: Entry, model: Model | None) -> tuple[float | None, str | None]:
+    if not model:
         return None, "its model cannot be read"
     sample = fitting.drawn(client, replace(entry, meta=replace(entry.meta, label=None)), drift.SAMPLE, 0)
     moved = drift.measure(model, sample.texts, sample.corpus_size)

@@ -4,13 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import compress
 
 from opensearchpy import NotFoundError, OpenSearch, RequestError
 
 from gistbit import progress
 from gistbit.errors import ClusterError, InputError, ModelError
-from gistbit.ingest import bulk, changes, pipeline, rewrite
+from gistbit.ingest import bulk, changes, pending, pipeline, rewrite
 from gistbit.ingest.changes import Page
 from gistbit.progress import notices
 from gistbit.store import catalog, checkpoints, mapping, members, models
@@ -42,15 +41,13 @@ def check_rate(rate: float | None) -> float | None:
 
 
 class Sync:
-    """`rate` caps the documents written a second. `thorough` encodes even a document whose hash agrees."""
+    """`rate` caps the documents written a second."""
 
-    def __init__(
-        self, client: OpenSearch, meta: Meta, rate: float | None = None, thorough: bool = False
-    ) -> None:
+    def __init__(self, client: OpenSearch, meta: Meta, rate: float | None = None) -> None:
         self.written = 0
-        self._client, self._meta, self._rate, self._thorough = client, meta, check_rate(rate), thorough
+        self._client, self._meta, self._rate = client, meta, check_rate(rate)
         self._model = cache(partial(models.load, client))
-        self._done = Checkpoints(client, meta) if thorough else Checkpoints(client, meta).loaded()
+        self._done = Checkpoints(client, meta)
         self._paced_at = time.monotonic()
         self._faults: dict[str, bool] = {}  # of the last pass, and whether each leaves a code behind
         self._told: set[str] = set()
@@ -111,7 +108,7 @@ class Sync:
         if self._meta.is_leaving > last.is_leaving:
             raise catalog.leaving(last.name)
         if self._meta.goal != last.goal:
-            self._done, self._thorough = Checkpoints(self._client, self._meta).loaded(), False
+            self._done = Checkpoints(self._client, self._meta)
             self._model.cache_clear()
             raise _Outdated
 
@@ -124,12 +121,13 @@ class Sync:
         ready = {
             member.index
             for member in found
-            if (member.index in waiting or not member.is_mapped) and self._make_ready(member, found)
+            if (member.index in waiting or member.is_closed or not member.is_mapped)
+            and self._make_ready(member, found)
         }
         return [shard for shard in unread if shard.member.index in ready]
 
     def _make_ready(self, member: Member, found: Sequence[Member]) -> bool:
-        if self._meta.is_leaving and not member.code_keys:
+        if self._meta.is_leaving and not member.code_types:
             return False
         if obstacle := member.obstacle:
             # An archive is meant to be read-only. A full disk is a fault, and so is a name with nothing else.
@@ -172,18 +170,11 @@ class Sync:
                 yield batch
 
     def _annotated(self, page: Page) -> _Batch:
-        meta, hits = self._meta, page.hits
-        if not self._thorough:
-            hits = [hit for hit in hits if changes.is_pending(hit, meta)]
-        loaded = list(map(self._model, meta.goal)) if hits else []
-        objects = pipeline.objects([meta.text_of(hit["_source"]) for hit in hits], loaded, meta)
-        if not self._thorough:
-            return _Batch(page, hits, objects)
-        differs = [
-            ours != hit["_source"].get(OBJECT) or changes.is_pending(hit, meta)
-            for hit, ours in zip(hits, objects, strict=True)
-        ]
-        return _Batch(page, list(compress(hits, differs)), list(compress(objects, differs)))
+        meta, stale = self._meta, pending.among(page.hits, self._meta, self._model)
+        loaded = list(map(self._model, meta.goal)) if stale else []
+        return _Batch(
+            page, stale, pipeline.objects([meta.text_of(hit["_source"]) for hit in stale], loaded, meta)
+        )
 
     def _pace(self, documents: int) -> None:
         if self._rate:

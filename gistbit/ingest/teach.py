@@ -33,7 +33,7 @@ def teach(
     forget: bool,
     prepare: Prepare,
 ) -> Taught:
-    """Running this again finishes a run that was cut short."""
+    """A sync finishes a run that was cut short."""
     entry.check_own_name()
     if entry.meta.next:
         raise InputError(f"A refit of {entry.name!r} was begun. Let `gistbit refit` finish it first.")
@@ -49,4 +49,4 @@ def teach(
         meta = catalog.change_meta(client, entry.meta, model=meta.model, own_edges=meta.own_edges)
     finally:
         catalog.remove_models(client, {entry.meta.model, meta.model})
-    return Taught(meta.own_edges, Sync(client, meta, thorough=True).catch_up())
+    return Taught(meta.own_edges, Sync(client, meta).catch_up())

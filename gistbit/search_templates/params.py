@@ -47,7 +47,7 @@ def _other_words(text: str, wordings: list[str]) -> str:
 
 def _within_limit(text: str, entry: Entry) -> str:
     """A build's analyzer counts the words itself. The user's may make two tokens of one."""
-    most = schema.CLAUSES // (2 * len(entry.meta.text))
+    most = schema.CLAUSES // (2 * len(entry.searched))
     if entry.meta.is_attached and len(text) > most:
         words = split(text)
         return " ".join(words[:most]) if len(words) > most or len(text) > MAX_CHARACTERS else text
@@ -83,7 +83,7 @@ def parameters(
     elif entry.has_nested_text:
         params["lexical"] = _in_scopes(params["query"], entry, {})
         params["selection"] = _in_scopes(params["query"], entry, {"minimum_should_match": MOST_WORDS})
-    elif others := _wordings(query, model, schema.CLAUSES // len(entry.meta.text)):
+    elif others := _wordings(query, model, schema.CLAUSES // len(entry.searched)):
         params["wordings"] = others
         if options.mode == Mode.HYBRID:
             params["other_words"] = _other_words(query.text, [other["text"] for other in others])

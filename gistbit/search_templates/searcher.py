@@ -45,7 +45,8 @@ class Searcher:
         same = last is not None and last.entry.meta.model == entry.meta.model
         model = last.model if last and same else models.load(client, entry.meta.model)
         legacy_bm25 = last.legacy_bm25 if last else has_legacy_bm25(client)
-        self._opened = Opened(entry, model, client.count(index=self.name)["count"], legacy_bm25)
+        documents = client.count(index=self.name, ignore_unavailable=True)["count"]
+        self._opened = Opened(entry, model, documents, legacy_bm25)
         self._opened_at = time.monotonic()
         return self._opened
 

@@ -73,6 +73,6 @@ def install(client: OpenSearch, meta: Meta) -> None:
     # Every model's scripts have one source, which the cluster compiles once.
     for kind, id in schema.script_ids(meta.model).items():
         text = source(f"{kind}.painless")
-        if meta.is_attached:  # a read-only index may lack the field. In a build, that must be an error.
-            text = text.replace(_CODE, f"(doc.containsKey(params.field) ? {_CODE} : null)")
+        if meta.is_attached:  # in a build, a missing field means an old model, and must be an error
+            text = source("parts/optional.painless") + text.replace(_CODE, "optional(doc, params.field)")
         client.put_script(id=id, body={"script": {"lang": "painless", "source": text}})

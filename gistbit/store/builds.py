@@ -23,7 +23,8 @@ def check_ours(entry: Entry) -> None:
     entry.check_own_name()
     if entry.meta.is_attached or not entry.build.startswith(f"{schema.PREFIX}{entry.name}-"):
         raise InputError(
-            f"gistbit did not make {entry.name!r}, and will not destroy it. `gistbit refit` renews its model."
+            f"gistbit did not make {entry.name!r}, and will not destroy it. "
+            "`gistbit refit` renews its model, and `gistbit delete` ends an attachment."
         )
 
 
@@ -41,7 +42,7 @@ def create(client: OpenSearch, build: str, meta: Meta, properties: Json, shards:
         settings["sort.field"] = meta.keyword("cell")
     mappings = {"_meta": {schema.OBJECT: asdict(meta)}, "properties": properties}
     schema.create_index(client, build, {"settings": settings, "mappings": mappings})
-    return Entry(build, [build], meta, fields)
+    return Entry.of(build, meta, {build: mappings})
 
 
 def publish(client: OpenSearch, build: Entry, old: Entry | None) -> None:

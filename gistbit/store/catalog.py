@@ -23,7 +23,7 @@ def find(client: OpenSearch, name: str) -> Entry | None:
     found = mappings(client, schema.check_name(name, pattern=True))
     meta = of_build(*found.values()) if len(found) == 1 else None
     if meta := meta or _attachment(client, name):
-        return Entry(name, list(found), meta, fields_of(found))
+        return Entry.of(name, meta, found)
     if found:
         raise InputError(
             f"{name!r} exists, but gistbit did not make it, and leaves it alone. "
@@ -46,7 +46,7 @@ def of_members(client: OpenSearch, meta: Meta, own: Sequence[Member]) -> Entry:
     name = meta.name if meta.is_attached else indexes[0]
     if not (found := mappings(client, name)):
         raise NotFoundError("The index was replaced or deleted just now. Try again.")
-    return Entry(name, indexes, meta, fields_of(found))
+    return replace(Entry.of(name, meta, found), indexes=indexes)
 
 
 def mappings(client: OpenSearch, expression: str) -> dict[str, Json]:
@@ -61,15 +61,11 @@ def mappings(client: OpenSearch, expression: str) -> dict[str, Json]:
     return {index: about.get("mappings", {}) for index, about in sorted(found.items())}
 
 
-def fields_of(found: dict[str, Json]) -> dict[str, Json]:
-    return dict(pair for mapping in found.values() for pair in schema.flatten(mapping.get("properties", {})))
-
-
 def _attachment(client: OpenSearch, name: str) -> Meta | None:
     """That of this name, or the one that all of the name's indexes belong to."""
     if not (attached := attachments.read(client)) or name in attached:
         return attached.get(name)
-    metas = [member.meta for member in members.claimed(members.resolve(client, name), attached.values())]
+    metas = [member.meta for member in members.resolve(client, name)]
     return metas[0] if metas and all(meta == metas[0] for meta in metas) else None
 
 

@@ -8,14 +8,14 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import orjson
 from opensearchpy import AuthorizationException, OpenSearch, TransportError
 from xxhash import xxh3_64_hexdigest
 
 from gistbit.store import models
-from gistbit.store.members import Member
+from gistbit.store.members import Member, resolve
 from gistbit.store.meta import Meta
 from gistbit.store.patience import Busy, patiently
 from gistbit.store.schema import Json
@@ -42,16 +42,19 @@ class Shard:
 
 
 def shards(client: OpenSearch, name: str, members: Sequence[Member]) -> list[Shard]:
-    """The primaries of those that are open."""
-    members = [member for member in members if not member.is_closed]
+    """The primaries of those that are open, and still have this name."""
+    wanted = [member for member in members if not member.is_closed]
 
     def look() -> list[Shard]:
         paths = ",".join(f"indices.*.shards.*.{path}" for path in _STATS)
         options = {"level": "shards", "filter_path": paths, "ignore_unavailable": "true"}
-        reply = client.indices.stats(index=name, metric="docs", params=options)
-        return [shard for member in members for shard in _primaries(member, name, reply.get("indices", {}))]
+        stats = client.indices.stats(index=name, metric="docs", params=options).get("indices", {})
+        there = set(stats)
+        if any(member.index not in there for member in wanted):
+            there |= {member.index for member in resolve(client, name) if not member.is_closed}
+        return [shard for one in wanted if one.index in there for shard in _primaries(one, name, stats)]
 
-    return patiently(look) if members else []
+    return patiently(look) if wanted else []
 
 
 def _primaries(member: Member, name: str, stats: Json) -> Iterator[Shard]:
@@ -63,11 +66,18 @@ def _primaries(member: Member, name: str, stats: Json) -> Iterator[Shard]:
         yield Shard(
             member,
             number,
-            member.aliases.get(name, {}).get("filter"),
+            _filter(member, name),
             primary["commit"]["user_data"]["history_uuid"],
             numbers["global_checkpoint"] + 1,
             numbers["max_seq_no"] + 1,
         )
+
+
+def _filter(member: Member, name: str) -> Json | None:
+    """It is left out where a document may come to pass it unwritten, or may once have passed it."""
+    found = member.aliases.get(name, {}).get("filter")
+    is_unsure = member.meta and (member.meta.is_leaving or b'"now' in orjson.dumps(found))
+    return None if is_unsure else found
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
@@ -94,14 +104,10 @@ class Checkpoints:
         self._model = (meta.next or meta).model
         self._id = f"{self._model}-{'stripped' if meta.is_leaving else 'synced'}"
         self._name = meta.name
-        self._done: dict[str, list[Span]] = {}
+        found = models.document(client, self._id)
+        stored = found["_source"]["shards"] if found else {}
+        self._done: dict[str, list[Span]] = {key: joined(spans) for key, spans in stored.items()}
         self._saved_at, self._is_saved = time.monotonic(), True
-
-    def loaded(self) -> Self:
-        if found := models.document(self._client, self._id):
-            done = found["_source"]["shards"].items()
-            self._done = {key: [(start, end) for start, end in spans] for key, spans in done}
-        return self
 
     def unread(self, shard: Shard) -> list[Span]:
         return gaps(self._done.get(shard.key, []), (0, shard.end))
@@ -139,7 +145,7 @@ class OwnWrites:
         now = {shard.history: shard for shard in self._look()}
         pairs = [(first, now[first.history]) for first in self._before if first.history in now]
         if pairs and sum(last.end - first.end for first, last in pairs) == count:
-            checkpoints = Checkpoints(self._client, self._meta).loaded()
+            checkpoints = Checkpoints(self._client, self._meta)
             for first, last in pairs:
                 checkpoints.add(last, [(first.end, last.end)])
             checkpoints.save()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from gistbit.errors import InputError
 from gistbit.store import schema
@@ -18,14 +19,20 @@ class Entry:
     indexes: list[str]  # the build, or those that are attached
     meta: Meta
     fields: dict[str, Json]
+    searched: list[str]  # the fields that have the text's words
+
+    @classmethod
+    def of(cls, name: str, meta: Meta, mappings: Mapping[str, Json]) -> Self:
+        """Where indexes map a field differently, the last type stands, and the words of each are searched."""
+        each = [dict(schema.flatten(mapping.get("properties", {}))) for mapping in mappings.values()] or [{}]
+        paths = dict.fromkeys(searched(column, fields) for column in meta.text for fields in each)
+        return cls(
+            name, list(mappings), meta, dict(pair for one in each for pair in one.items()), list(paths)
+        )
 
     @property
     def build(self) -> str:
         return self.indexes[0]
-
-    @cached_property
-    def searched(self) -> list[str]:
-        return [searched(column, self.fields) for column in self.meta.text]
 
     @cached_property
     def has_nested_text(self) -> bool:

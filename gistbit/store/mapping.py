@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from opensearchpy import AuthorizationException, OpenSearch
+from opensearchpy import AuthorizationException, OpenSearch, RequestError
 
 from gistbit.store import rolling
 from gistbit.store.members import Member
@@ -15,8 +15,10 @@ def extend(client: OpenSearch, meta: Meta, members: Sequence[Member]) -> None:
     if meta.is_attached:
         rolling.install(client, meta, members)
     for member in members:
-        if not member.obstacle:
-            client.indices.put_mapping(index=member.index, body={"properties": meta.properties})
+        # One of several that cannot take them must not hold up the rest. The sync names it.
+        with suppress(*[RequestError] * (len(members) > 1)):
+            if not member.obstacle:
+                client.indices.put_mapping(index=member.index, body={"properties": meta.properties})
 
 
 def welcome(client: OpenSearch, meta: Meta, member: Member, members: Sequence[Member]) -> None:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from opensearchpy import NotFoundError, OpenSearch, RequestError
+from opensearchpy import NotFoundError, OpenSearch, RequestError, TransportError
 
+from gistbit.errors import ModelError
 from gistbit.store import attachments, schema
 from gistbit.store.meta import Meta, of_build
 from gistbit.store.schema import Json
@@ -13,6 +15,7 @@ from gistbit.store.schema import Json
 _SETTINGS = (
     "number_of_shards",  # so that an index with none of the others is listed too
     *("default_pipeline", "final_pipeline", "gc_deletes", "max_result_window", "replication.type"),
+    *("uuid", "search.default_pipeline", "mapping.total_fields.limit"),
     *("blocks", "verified_before_close", "append_only.enabled", "derived_source.enabled"),
 )
 _WANTED = (
@@ -30,7 +33,7 @@ class Member:
     meta: Meta | None  # None if it is not ours
     aliases: dict[str, Json]
     stream: str | None
-    code_keys: list[str]  # that are mapped
+    code_types: dict[str, str]  # how each code's field is mapped
     source: Json  # the mapping of `_source`
     settings: Json
 
@@ -52,6 +55,10 @@ class Member:
     @property
     def is_ours(self) -> bool:
         return bool(self.meta and self.meta.fits)
+
+    @property
+    def code_keys(self) -> list[str]:
+        return [key for key, kind in self.code_types.items() if kind == "binary"]
 
     @property
     def is_mapped(self) -> bool:
@@ -76,6 +83,8 @@ class Member:
             return "keeps no _source, so its documents cannot be read back"
         if self.source.keys() & {"includes", "excludes"} or self.setting("derived_source.enabled") == "true":
             return "does not keep all of a document in _source, so a rewrite would lose the rest"
+        if len(self.code_keys) < len(self.code_types) and self.is_ours:
+            return f"has mapped a copy of our object as text (reindex it without {schema.OBJECT!r})"
         if self.setting("append_only.enabled") == "true":
             return "is append-only"
         if self.has_final_pipeline and self.meta and not (self.meta.may_raise_versions or self.stream):
@@ -100,12 +109,9 @@ def matches(pattern: str, name: str) -> bool:
 
 
 def resolve(
-    client: OpenSearch, expression: str, wildcards: str = "open", timeout: float | None = None
+    client: OpenSearch, expression: str, wildcards: str = "open,closed", timeout: float | None = None
 ) -> list[Member]:
-    """None at all for an expression that the cluster cannot read.
-
-    Only builds have their meta, unless one of the others has our mapping: so most lookups are one request.
-    """
+    """None at all for an expression that the cluster cannot read."""
     if expression.startswith("_") and expression != "_all":  # it would name another endpoint
         return []
     try:
@@ -119,24 +125,28 @@ def resolve(
     except (RequestError, NotFoundError):
         return []
     members = [_member(index, about) for index, about in sorted(found.items())]
-    if any(member.code_keys and not member.meta for member in members):
-        return claimed(members, attachments.read(client).values())
-    return members
-
-
-def claimed(members: list[Member], attached: Iterable[Meta]) -> list[Member]:
-    """An index that two attachments name belongs to the older."""
-    metas = list(attached)
-    return [
-        replace(member, meta=member.meta or next((one for one in metas if member.answers_to(one.name)), None))
+    attached: Iterable[Meta] = ()
+    # A fault of our own index must not get in the way of indexes that show no sign of us.
+    with suppress(*() if any(member.code_types for member in members) else (TransportError, ModelError)):
+        attached = () if all(member.meta for member in members) else attachments.read(client).values()
+    return [  # an index that two attachments name belongs to the older
+        replace(
+            member, meta=member.meta or next((one for one in attached if member.answers_to(one.name)), None)
+        )
         for member in members
     ]
 
 
 def of(client: OpenSearch, meta: Meta) -> list[Member]:
     """Those that this meta's model serves."""
-    found = claimed(resolve(client, meta.name), [meta] * meta.is_attached)
+    found = resolve(client, meta.name)
     return [replace(one, meta=meta) for one in found if one.meta and one.meta.name == meta.name]
+
+
+def as_stored(members: Iterable[Member]) -> dict[str, str]:
+    """The parameters of a search that must see documents as they are. A search pipeline may change them."""
+    has_pipeline = any(member.setting("search.default_pipeline") for member in members)
+    return {"search_pipeline": "_none"} if has_pipeline else {}
 
 
 def _member(index: str, about: Json) -> Member:
@@ -147,7 +157,7 @@ def _member(index: str, about: Json) -> Member:
         of_build(mappings),
         about.get("aliases", {}),
         about.get("data_stream"),
-        [key for key, field in codes.items() if field.get("type") == "binary"],
+        {key: field.get("type", "object") for key, field in codes.items()},
         mappings.get("_source", {}),
         about["settings"]["index"],
     )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 from scipy import stats
 
+from gistbit import Hit
 from gistbit.errors import InputError
 from gistbit.evaluation import ByLabel, ByQrels, Question, compare, metrics, read_qrels, report, significance
 from tests.samples import titles
@@ -124,3 +125,8 @@ def test_the_report_lists_the_worst_losses_first(comparison):
     scores = {mode: run.scores["ndcg@10"] for mode, run in comparison.runs.items()}
     assert lost[0].margin == min((scores["bm25"] - scores[mode]).min() for mode in scores) < 0
     assert [example.margin for example in lost] == sorted(example.margin for example in lost)
+
+
+def test_an_id_that_several_indexes_have_counts_once():
+    hits = [Hit(id, 0, None, {}, {}, None) for id in "aba"]
+    assert ByQrels({"q": {"a": 2}}).gains(Question("q", "text", ""), hits) == [2, 0, 0]

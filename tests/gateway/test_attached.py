@@ -3,7 +3,8 @@
 import threading
 
 from gistbit.ingest import rewrite
-from tests.gateway.running import clause, eventually, found
+from gistbit.store import models
+from tests.gateway.running import clause, eventually, forwarded, found, mock, serving
 from tests.live import fill, rows, theirs, wrong_codes
 from tests.samples import ids
 
@@ -73,3 +74,19 @@ def test_searches_and_writes_are_right_throughout_a_refit(gateway, create, monke
         done.set()
         thread.join()
     assert (set(scores), wrong_codes(index)) == ({1}, [])
+
+
+def test_someone_elses_index_takes_writes_while_our_list_cannot_be_read(url, foreign):
+    def answer(request):
+        return (503, [], b"") if models.INDEX in request.path else forwarded(request, url)
+
+    with mock(answer) as cluster, serving(cluster) as gateway:
+        assert gateway.post(f"/{foreign}/_doc/1", {"title": "pear"})["result"] == "created"
+
+
+def test_an_index_that_has_just_joined_is_found_by_its_words(gateway, client, name, attach):
+    fill(client, f"{name}-blue", rows(5), aliases={name: {}})
+    attach()
+    client.indices.delete(index=f"{name}-blue")
+    fill(client, f"{name}-green", [{"_id": "new", "title": "pear tart"}], aliases={name: {}})
+    assert found(gateway.post(f"/{name}/_search", {"query": clause("tart")})) == ["new"]

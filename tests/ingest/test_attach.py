@@ -6,10 +6,10 @@ import time
 import pytest
 
 from gistbit import Index
-from gistbit.errors import InputError, NotFoundError
+from gistbit.errors import ClusterError, InputError, NotFoundError
 from gistbit.ingest import bulk, rewrite
 from gistbit.store import catalog, models, patience
-from tests.live import fill, hits, rows, theirs, writing, wrong_codes
+from tests.live import fill, hits, interrupted, rows, theirs, writing, wrong_codes
 from tests.samples import ids
 
 FOOD = [{"_id": "pear", "title": "pear tart"}, {"_id": "cat", "title": "cat basket"}]
@@ -144,13 +144,14 @@ def test_the_users_pipeline_does_not_run_again(client, name, attach, kind):
         ({"mappings": {"properties": {"gistbit": {"type": "long"}}}}, "not mapped as ours"),
         ({"mappings": {"properties": {"title": {"type": "text", "index": False}}}}, "does not index"),
         ({"settings": {"blocks.write": False}}, "read-only"),
+        ({"settings": {"mapping.total_fields.limit": 12}}, "no room for our fields"),
     ],
 )
 def test_where_a_rewrite_cannot_be_whole_it_refuses_and_the_copy_that_it_offers_works(
     client, name, gistbit, quick, body, why
 ):
     fill(client, name, [{**row, "secret": "x"} for row in FOOD], **body)
-    client.indices.put_settings(index=name, body={"blocks.write": "settings" in body})
+    client.indices.put_settings(index=name, body={"blocks.write": why == "read-only"})
     before = state(client, name)
     for flags in ([], ["--dry-run"]):
         error = gistbit("attach", name, "--text", "title", *flags).error
@@ -195,20 +196,9 @@ def test_wrong_names_are_explained(client, name, attach, news):
         attach(to=f"{name}*")
 
 
-def test_an_interrupted_run_goes_on_with_its_model_and_writes_no_document_twice(
-    client, name, attach, monkeypatch
-):
+def test_an_interrupted_run_goes_on_with_its_model_and_writes_no_document_twice(client, name, attach):
     fill(client, name, rows(3_000))
-    real, calls = rewrite.write, []
-
-    def interrupted(*arguments):
-        calls.append(0)
-        if len(calls) > 3:
-            raise KeyboardInterrupt
-        return real(*arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(rewrite, "write", interrupted)
+    with interrupted(after=3):
         attach()
     first = Index(name, client).status()
     assert 0 < first.pending < 3_000
@@ -257,7 +247,67 @@ def test_the_owner_may_overwrite_meta_and_we_may_add(client, name, attach, gistb
     assert (set(theirs(client, name)), wrong_codes(index)) == ({"pear", "cat", "fig"}, [])
 
 
-def test_a_filtered_alias_limits_what_is_written(client, name, attach):
-    fill(client, name, FOOD, aliases={f"{name}-pets": {"filter": {"ids": {"values": ["cat"]}}}})
+def test_a_filtered_alias_limits_what_is_written_and_not_what_is_taken_out(client, name, attach):
+    fill(client, name, FOOD, aliases={f"{name}-pets": {"filter": {"match": {"title": "cat"}}}})
     index = attach(to=f"{name}-pets")
     assert (wrong_codes(index, name), index.status().pending) == (["pear"], 0)
+    client.update(index=name, id="cat", body={"doc": {"title": "fig"}})
+    index.delete()
+    assert hits(client, name)["cat"]["_source"] == {"title": "fig"}
+
+
+def test_a_document_that_an_alias_will_show_later_gets_its_code_now(client, name, attach):
+    documents = [{**FOOD[0], "day": "2000-01-01"}, {**FOOD[1], "day": "2999-01-01"}]
+    fill(client, name, documents, aliases={f"{name}-due": {"filter": {"range": {"day": {"lte": "now"}}}}})
+    assert wrong_codes(attach(to=f"{name}-due"), name) == []
+
+
+def test_documents_are_not_read_through_a_search_pipeline(client, name, attach):
+    pipeline = {
+        "request_processors": [{"filter_query": {"query": {"ids": {"values": ["cat"]}}}}],
+        "response_processors": [{"rename_field": {"field": "title", "target_field": "shown"}}],
+    }
+    client.transport.perform_request("PUT", f"/_search/pipeline/{name}", body=pipeline)
+    fill(client, name, FOOD, settings={"search.default_pipeline": name})
+    index = attach()
+    client.indices.put_settings(index=name, body={"index.search.default_pipeline": "_none"})
+    client.transport.perform_request("DELETE", f"/_search/pipeline/{name}")
+    assert (theirs(client, name), wrong_codes(index)) == (
+        {row["_id"]: {"title": row["title"]} for row in FOOD},
+        [],
+    )
+
+
+def test_an_index_that_is_loaded_anew_meanwhile_gets_no_old_document_back(client, name, attach, monkeypatch):
+    def write(*arguments):
+        monkeypatch.setattr(rewrite, "write", real)
+        client.indices.delete(index=name)
+        fill(client, name, [row | {"new": True} for row in FOOD])
+        return real(*arguments)
+
+    real = rewrite.write
+    monkeypatch.setattr(rewrite, "write", write)
+    fill(client, name, FOOD)
+    assert wrong_codes(attach()) == []
+    assert [source.get("new") for source in theirs(client, name).values()] == [True, True]
+
+
+@pytest.mark.parametrize("own", [{"gistbit": "mine"}, {"gistbit": {"a": 1}}, {"gistbit.note": 1}])
+def test_an_unmapped_field_of_our_name_is_not_overwritten(client, name, attach, own):
+    fill(client, name, [FOOD[0], FOOD[1] | own], mappings={"dynamic": False, "properties": {"title": TEXT}})
+    with pytest.raises(ClusterError, match="'gistbit' of its own"):
+        attach()
+    assert hits(client, name)["cat"]["_source"] == {"title": "cat basket"} | own
+
+
+def test_a_copy_that_would_lose_documents_is_refused(client, name, gistbit):
+    fill(
+        client, name, [FOOD[0] | {"_routing": str(one)} for one in range(9)], settings={"number_of_shards": 3}
+    )
+    assert "several routings" in gistbit("attach", name, "--copy-to", f"{name}-2").error
+
+
+def test_a_field_that_is_only_copied_to_is_explained(client, name, attach):
+    fill(client, name, FOOD, mappings={"properties": {"all": TEXT, "title": TEXT | {"copy_to": "all"}}})
+    with pytest.raises(InputError, match=r"copy_to.*Name 'title'"):
+        attach("all")

@@ -7,9 +7,9 @@ import pytest
 
 from gistbit import Index
 from gistbit.errors import InputError
-from gistbit.ingest import load, rewrite
+from gistbit.ingest import load
 from gistbit.store import models
-from tests.live import fill, hits, rows, theirs, writing, wrong_codes
+from tests.live import fill, hits, interrupted, rows, theirs, writing, wrong_codes
 from tests.samples import ids, products, titles
 
 
@@ -19,20 +19,6 @@ def index(request, client, name, create, attach):
         return create(rows(3_000), text="title")
     fill(client, name, rows(3_000))
     return attach()
-
-
-def interrupt(index, monkeypatch, **options):
-    real, calls = rewrite.write, []
-
-    def write(*arguments):
-        calls.append(0)
-        if len(calls) > 2:
-            raise KeyboardInterrupt
-        return real(*arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(rewrite, "write", write)
-        index.refit(**options)
 
 
 def test_searches_and_writes_go_on_and_no_query_meets_another_models_codes(index, client):
@@ -61,9 +47,10 @@ def test_searches_and_writes_go_on_and_no_query_meets_another_models_codes(index
     assert models.stored_for(client, index.name) == {index.meta.model} != {old.model}
 
 
-def test_one_that_is_cut_short_leaves_the_old_model_serving_and_goes_on_later(index, client, monkeypatch):
+def test_one_that_is_cut_short_leaves_the_old_model_serving_and_goes_on_later(index):
     old = index.meta
-    interrupt(index, monkeypatch, bits=64)
+    with interrupted(after=2):
+        index.refit(bits=64)
     begun, state = index.meta.next, index.status()
     assert (state.model, state.pending, wrong_codes(index)) == (old.model, 0, [])
     assert "not finished" in state.refit
@@ -73,8 +60,9 @@ def test_one_that_is_cut_short_leaves_the_old_model_serving_and_goes_on_later(in
     assert (index.meta.model, index.meta.bits, wrong_codes(index)) == (begun.model, 64, [])
 
 
-def test_other_options_drop_the_one_that_was_begun_and_old_codes_do_not_pile_up(index, client, monkeypatch):
-    interrupt(index, monkeypatch)
+def test_other_options_drop_the_one_that_was_begun_and_old_codes_do_not_pile_up(index, client):
+    with interrupted(after=2):
+        index.refit()
     index.refit(bits=96)
     index.refit()
     assert (models.stored_for(client, index.name), wrong_codes(index)) == ({index.meta.model}, [])

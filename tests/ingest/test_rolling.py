@@ -113,6 +113,7 @@ def test_a_read_only_member_is_left_alone_and_found_by_its_words(client, name, a
         index.refit()
     index.refit(skip_read_only=True)
     assert [(hit.id, hit.distance) for hit in index.search("zorblax", 1)] == [("old", None)]
+    assert len(index.search("zorblax", 30, "hash")) == 20
     index.delete()
     assert len(theirs(client, f"{name}-*")) == 21
 
@@ -127,6 +128,9 @@ def test_members_may_be_closed_or_deleted_and_two_names_may_share_a_template(cli
     write(client, f"{name}-a-4", "a-4", "cat")
     write(client, f"{name}-b-2", "b-2", "cat")
     assert (one.sync(), other.sync(), wrong_codes(one), wrong_codes(other)) == (1, 1, [], [])
+    assert one.status().skipped == {f"{name}-a-1": "is closed"}
+    with pytest.raises(InputError, match="is closed"):
+        one.refit()
     assert ids(Index(f"{name}-a-4", client).search("cat", mode="hash")) == ["a-4"]
     client.indices.delete(index=f"{name}-b-*")
     assert (other.status().documents, other.sync()) == (0, 0)
@@ -143,7 +147,22 @@ def test_an_alias_that_moves_to_the_owners_own_copy_is_synced_or_says_why_not(cl
     client.indices.delete(index=f"{name}-blue")
     client.indices.put_alias(index=f"{name}-green", name=name)
     if dynamic:
-        with pytest.raises(ClusterError, match="cannot take our fields"):
+        with pytest.raises(ClusterError, match="mapped a copy of our object as text"):
             index.sync()
+        assert list(index.status().skipped) == [f"{name}-green"]
+        assert [(hit.id, hit.distance) for hit in index.search(rows(1)[0]["title"], 1)] == [("0", None)]
     else:
         assert (index.status().pending, index.sync(), len(index.search("pear", 30, "hash"))) == (20, 20, 20)
+
+
+def test_the_words_of_members_that_map_the_text_differently_are_all_searched(client, name, attach):
+    fields = [{"type": "text"}, {"type": "keyword", "fields": {"words": {"type": "text"}}}, {"type": "long"}]
+    for number, (field, title) in enumerate(zip(fields, ["pear tart", "cat tart", 7], strict=True)):
+        fill(
+            client,
+            f"{name}-{number}",
+            [{"_id": str(number), "title": title}],
+            mappings={"properties": {"title": field}},
+        )
+        index = attach(to=f"{name}-*") if number == 1 else Index(f"{name}-*", client)
+    assert set(ids(index.search("tart", mode="bm25"))) == {"0", "1"}

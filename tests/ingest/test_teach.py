@@ -6,6 +6,7 @@ import pytest
 from gistbit import GistbitError, Index
 from gistbit.ingest import pipeline, teach
 from gistbit.store import models
+from tests.live import interrupted, wrong_codes
 from tests.samples import ids, stored, titles
 
 DOCUMENTS = [
@@ -85,6 +86,12 @@ def test_a_write_made_meanwhile_stands(index, monkeypatch):
     index.teach(nx.DiGraph([("zorblax", "pear")]))
     assert stored(index)["zorb"]["text"] == "newer"
     assert ids(index.search("anything", filters=["concept=fruit"])) == ["pear"]
+
+
+def test_an_import_that_is_cut_short_is_pending_and_a_sync_finishes_it(index):
+    with interrupted(after=0):
+        index.teach(nx.DiGraph([("zorblax", "pear")]))
+    assert (index.status().pending, index.sync(), wrong_codes(index)) == (1, 1, [])
 
 
 def test_of_two_imports_at_once_one_is_refused_and_no_model_is_left_behind(index, synonyms, monkeypatch):

@@ -50,7 +50,7 @@ def test_a_user_and_password_come_from_the_url_the_arguments_or_the_environment(
         assert not Index("a").exists()
     assert [request.headers["Authorization"] for request in seen] == [
         f"Basic {base64.b64encode(b'ann:p@ss:').decode()}"
-    ] * 3
+    ] * 6  # the name, and the list of attachments
     assert seen[0].path == "/behind/proxy/a/_mapping"
 
 
