@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from opensearchpy import helpers
+from opensearchpy import OpenSearch, helpers
 
 from benchmarks import phases, tables
 from benchmarks.builds import Builds, Size
@@ -30,10 +30,17 @@ def _rewrite(*arguments: str) -> str:
     return f"{seconds - start:.0f} s, {max(size for at, size in samples if at >= start) / 1e9:.2f} GB"
 
 
+def _update_by_query(client: OpenSearch, name: str) -> None:
+    """As a task: a long one's own reply has more headers than Python takes."""
+    task = client.update_by_query(index=name, refresh=True, wait_for_completion=False)["task"]
+    while not client.tasks.get(task_id=task)["completed"]:
+        time.sleep(0.2)
+
+
 def measure(builds: Builds, titles: int) -> dict[str, str]:
     client, (name, _) = builds.client, builds.plain(Size(titles, 1))
     index, fit = Index(name, client), ("--teacher", "none")
-    peer = _seconds(lambda: client.update_by_query(index=name, refresh=True, request_timeout=3_600))
+    peer = _seconds(lambda: _update_by_query(client, name))
     figures = {"`_update_by_query`, which changes nothing": f"{peer:.0f} s"}
     try:
         figures["`attach`, after the fit"] = _rewrite("attach", name, *fit)

@@ -1,5 +1,6 @@
 """Give the user's own index codes, in place. Running it again goes on from where it stopped."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -61,7 +62,7 @@ def examine(client: OpenSearch, asked: Meta) -> tuple[Entry, list[Member]]:
     meta = replace(asked, text=text_fields(name, asked.text, fields))
     found = [replace(member, meta=meta) for member in found]
     if all(member.obstacle for member in found):
-        raise _refusal(name, found[0], found[0].obstacle)
+        raise _refusal(meta, found[0], found[0].obstacle)
     return Entry.of(name, meta, mappings), found
 
 
@@ -144,24 +145,23 @@ def text_fields(name: str, given: Sequence[str], fields: dict[str, Json]) -> lis
 def _check_member(asked: Meta, member: Member, properties: Json) -> None:
     fields = dict(schema.flatten(properties))
     if harm := replace(member, meta=asked).harm:
-        raise _refusal(asked.name, member, harm)
+        raise _refusal(asked, member, harm)
     if any(map(schema.is_ours, fields)) and fields.get(asked.keyword("cell"), {}).get("type") != "alias":
-        raise _refusal(asked.name, member, f"has a field {schema.OBJECT!r} that is not mapped as ours")
+        raise _refusal(asked, member, f"has a field {schema.OBJECT!r} that is not mapped as ours")
     needed = len(fields.keys() | dict(schema.flatten(asked.properties)).keys())
     if needed > int(member.setting("mapping.total_fields.limit", "1000")):
         why = f"has no room for our fields: raise index.mapping.total_fields.limit to {needed + 10}"
-        raise _refusal(asked.name, member, why)
+        raise _refusal(asked, member, why)
     for path in asked.text:
         field = fields.get(searched(path, fields), {})
         if field.get("index") is False:
-            raise _refusal(asked.name, member, f"does not index {path!r}, so its words cannot be searched")
+            raise _refusal(asked, member, f"does not index {path!r}, so its words cannot be searched")
         if field.get("type") in ("keyword", "wildcard"):
             notices.warning("In %r, %r is a keyword: BM25 matches only its whole value.", member.index, path)
 
 
-def _refusal(name: str, member: Member, why: str | None) -> InputError:
+def _refusal(asked: Meta, member: Member, why: str | None) -> InputError:
+    words = ["gistbit", "attach", asked.name, "--copy-to", "NEW", *(f"--text={path}" for path in asked.text)]
     can_copy = member.source.get("enabled") is not False
-    offer = (
-        f"`gistbit attach {name} --copy-to NEW` indexes a copy" if can_copy else "Index its data from files"
-    )
+    offer = f"`{shlex.join(words)}` indexes a copy" if can_copy else "Index its data from files"
     return InputError(f"{member.index!r} {why}. Nothing was changed. {offer} instead.")
