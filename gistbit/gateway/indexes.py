@@ -64,11 +64,9 @@ class Indexes:
 
         async def look() -> list[Member] | None:
             try:
-                return await self._own(members.resolve, expression, wildcards, LOOKUP_SECONDS)
+                return await self._look_up(members.resolve, expression, wildcards, LOOKUP_SECONDS)
             except Unreadable:
                 return None
-            except ModelError as error:  # its message names an index, which the caller may have no right to
-                raise ModelError("An index was made by a newer gistbit: upgrade the gateway.") from error
 
         return await self._members.get((expression, wildcards), look, fresh)
 
@@ -89,7 +87,7 @@ class Indexes:
         return await self._own(catalog.of_members, meta, members)
 
     async def names(self) -> list[str]:
-        return await self._own(catalog.names)
+        return await self._look_up(catalog.names)
 
     async def model(self, fingerprint: str) -> Model:
         return await self._models.get(fingerprint, lambda: self._own(models.load, fingerprint), renew=True)
@@ -103,6 +101,12 @@ class Indexes:
                 await self._own(lambda client: client.info(request_timeout=CONNECT_SECONDS))
         except TimeoutError as error:
             raise Unreachable(error) from error
+
+    async def _look_up(self, function: Callable[..., T], *arguments: Any) -> T:
+        try:
+            return await self._own(function, *arguments)
+        except ModelError as error:  # its message names an index, which the caller may have no right to
+            raise ModelError("An index was made by a newer gistbit: upgrade the gateway.") from error
 
     async def _own(self, function: Callable[..., T], *arguments: Any) -> T:
         try:

@@ -43,11 +43,15 @@ class Cluster:
             (config := folder / "config").mkdir()
             shutil.copy(software / launch.OPENSEARCH / "config/log4j2.properties", config)
             (config / "jvm.options").write_text("-Xms512m\n-Xmx512m\n" + stock_options(software))
-            (config / "opensearch.yml").write_text(SETTINGS.format(number=number, port=ports[3 + number], seeds=seeds))
+            (config / "opensearch.yml").write_text(
+                SETTINGS.format(number=number, port=ports[3 + number], seeds=seeds)
+            )
 
     def make_whole(self):
         for number in set(range(3)) - set(self.processes):
-            self.processes[number] = psutil.Process(launch.launch(self.root / str(number), "three", self.ports[number]))
+            self.processes[number] = psutil.Process(
+                launch.launch(self.root / str(number), "three", self.ports[number])
+            )
         eventually(self.is_whole, 300)
 
     def is_whole(self):

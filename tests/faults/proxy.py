@@ -59,4 +59,8 @@ class Faulty:
         kept = len(lines) // 4 * 2
         request.body = b"".join(lines[:kept])
         items = json.loads(self.forward(request)[2])["items"] if kept else []
-        return 200, JSON, json.dumps({"items": items + [{"index": BUSY}] * ((len(lines) - kept) // 2)}).encode()
+        return (
+            200,
+            JSON,
+            json.dumps({"items": items + [{"index": BUSY}] * ((len(lines) - kept) // 2)}).encode(),
+        )

@@ -15,7 +15,9 @@ from tests.live import remove_all
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("command", COMMANDS)]
 
 TRIALS = 5
-WATERMARKS = [f"cluster.routing.allocation.disk.watermark.{level}" for level in ("low", "high", "flood_stage")]
+WATERMARKS = [
+    f"cluster.routing.allocation.disk.watermark.{level}" for level in ("low", "high", "flood_stage")
+]
 
 
 class Tripwire:

@@ -25,6 +25,10 @@ def test_a_pattern_is_searched_as_one_and_its_indexes_take_writes(gateway, clien
     assert index.name in gateway.send("GET", "/_gistbit/indexes").json()["indexes"]
     page = gateway.post(f"/_gistbit/{name}-*/search", {"query": "pear", "matching": True})
     assert ["fruit", 2] in page["concepts"]
+    fields = ["gistbit.concepts", "gistbit.keyword.concepts"]  # as the page filters
+    concept = {"multi_match": {"query": "fruit", "fields": fields, "lenient": True}}
+    page = gateway.post(f"/_gistbit/{name}-*/search", {"query": "zorblax", "filter": concept})
+    assert {hit["id"] for hit in page["hits"]} == {"pear", "new"}
 
 
 def test_a_data_streams_documents_get_the_code_of_what_its_pipeline_made(gateway, client, name, attach):
