@@ -104,7 +104,7 @@ def test_a_text_has_one_code_alone_or_in_a_batch(news, texts):
 
 
 def test_a_model_survives_storage(news):
-    data = tensors.dumps(news.model, "test-news\ntitle")
+    data = tensors.dumps(news.model, "test-news\ntitle\n0 False")
     assert models.fingerprint(data) == news.meta.model
     assert (tensors.loads(Model, data).encode(TEXTS).codes == news.model.encode(TEXTS).codes).all()
 
