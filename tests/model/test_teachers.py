@@ -169,4 +169,4 @@ def test_adding_another_language_to_an_english_index_is_not_silent(news, caplog)
     for texts in (ITALIAN, CHINESE):
         caplog.clear()
         language.warn_of_foreign(texts, news.model)
-        assert "--replace" in caplog.text
+        assert "gistbit refit" in caplog.text
