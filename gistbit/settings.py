@@ -1,10 +1,11 @@
-"""Where local state lives, and the options of a fit."""
+"""Where local state lives, and the options of a fit and of the analyses."""
 
 import os
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
@@ -15,11 +16,39 @@ EVEN_WEIGHT = 0.5  # of the code in `hybrid`: the balance that suits most corpor
 AUTO = "auto"  # one of these two teachers, by the language of the texts
 ENGLISH_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+WIKIPEDIA = "wikipedia"  # the index, unless it is given another name
+BEST_LABELS = 5
+
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class EncoderKind(StrEnum):
     FAST = "fast"
     ACCURATE = "accurate"
+
+
+class ClassifyMethod(StrEnum):
+    BLEND = "blend"
+    BAYES = "bayes"
+    CODES = "codes"
+
+
+class LabelMethod(StrEnum):
+    NAMES = "names"
+    W2C = "w2c"
+    FEL = "fel"
+    WEL = "wel"
+
+
+class Language(StrEnum):
+    ENGLISH = "en"
+    ITALIAN = "it"
+
+
+def chosen(kind: type[Choice], value: str, what: str) -> Choice:
+    if value not in list(kind):
+        raise InputError(f"There is no {what} {value!r}. Choose {' or '.join(kind)}.")
+    return kind(value)
 
 
 @dataclass(frozen=True)
@@ -34,9 +63,7 @@ class FitOptions:
             raise InputError(f"A code has 32 to 512 bits, in steps of 32, not {self.bits}.")
         if self.teacher is not None and self.teacher.lower() == "none":
             object.__setattr__(self, "teacher", None)
-        if self.encoder not in list(EncoderKind):
-            raise InputError(f"There is no encoder {self.encoder!r}. Choose {' or '.join(EncoderKind)}.")
-        if self.encoder == EncoderKind.ACCURATE and not self.teacher:
+        if chosen(EncoderKind, self.encoder, "encoder") == EncoderKind.ACCURATE and not self.teacher:
             raise InputError(
                 "The accurate encoder runs the teacher, so it needs one: leave out --teacher none."
             )
@@ -56,8 +83,8 @@ def is_root() -> bool:
 
 def home() -> Path:
     """The folder that holds the local node and every cache."""
-    if chosen := os.environ.get("GISTBIT_HOME"):
-        return Path(chosen).expanduser().resolve()
+    if given := os.environ.get("GISTBIT_HOME"):
+        return Path(given).expanduser().resolve()
     # Root's node runs as an unprivileged user, who may not enter /root.
     return Path("/var/lib/gistbit") if is_root() else platformdirs.user_data_path("gistbit")
 

@@ -9,12 +9,14 @@ import typer
 
 from gistbit import progress
 from gistbit.cli import (
+    classify,
     compare,
     dashboards,
     demo,
     explain,
     indexing,
     kb,
+    label,
     live,
     local,
     manage,
@@ -38,6 +40,9 @@ for command in (
     search.similar,
     explain.explain,
     compare.compare,
+    classify.classify,
+    label.label,
+    label.wikipedia,
     serve.serve,
     dashboards.dashboards,
     live.attach,

@@ -6,13 +6,28 @@ from typing import Annotated
 import typer
 
 from gistbit import knowledge
-from gistbit.cli.options import Cluster, KbFiles, Name, open_index, with_cluster
+from gistbit.cli.options import (
+    Bits,
+    Cluster,
+    Encoder,
+    Encoding,
+    FileFormat,
+    Header,
+    IdColumn,
+    KbFiles,
+    Name,
+    Sheet,
+    Teacher,
+    TextColumns,
+    open_index,
+    with_cluster,
+)
 from gistbit.errors import InputError
 from gistbit.files.source import STDIN, read_json
 from gistbit.files.spellings import DateOrder, DecimalMark
 from gistbit.index import Index
 from gistbit.ingest import columns, readers
-from gistbit.ingest.readers import Format, ReadOptions
+from gistbit.ingest.readers import ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
 from gistbit.store.meta import Meta
@@ -26,39 +41,25 @@ def index(
         list[str],
         typer.Argument(help="CSV, TSV, JSON Lines, JSON, text, xlsx or Parquet, maybe gzipped; - for stdin."),
     ],
-    text: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="A column to search. May be repeated.")
-    ] = None,
-    id: Annotated[str | None, typer.Option(metavar="COL", help="The column of ids.")] = None,
+    text: TextColumns = None,
+    id: IdColumn = None,
     label: Annotated[
         str | None, typer.Option(metavar="COL", help="A column of classes to learn from.")
     ] = None,
     swap: Annotated[bool, typer.Option("--replace", help="Fit anew and swap, instead of adding.")] = False,
     kb: KbFiles = None,
-    teacher: Annotated[
-        str | None,
-        typer.Option(
-            metavar="MODEL|none", help="A sentence-transformers model or folder. Default: by language."
-        ),
-    ] = None,
-    encoder: Annotated[
-        EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text. Default: fast.")
-    ] = None,
-    bits: Annotated[int | None, typer.Option(help=f"The size of a code. Default: {DEFAULT_BITS}.")] = None,
+    teacher: Teacher = None,
+    encoder: Encoder = None,
+    bits: Bits = None,
     seed: Annotated[int, typer.Option(help="For the fit.")] = 0,
     shards: Annotated[int, typer.Option(help="Primary shards.")] = 1,
     mapping: Annotated[
         Path | None, typer.Option(metavar="FILE", help="JSON that maps some fields your way.")
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="Default: from the name and the content.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Default: detected.")] = None,
-    header: Annotated[
-        bool | None, typer.Option(help="Whether a table has a header. Default: detected.")
-    ] = None,
-    sheet: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="A workbook's sheet. Default: the one with the columns."),
-    ] = None,
+    format: FileFormat = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    sheet: Sheet = None,
     decimal: Annotated[
         DecimalMark | None, typer.Option(help="The decimal mark, where a column has only the likes of 1,200.")
     ] = None,

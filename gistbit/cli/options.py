@@ -11,6 +11,7 @@ from opensearchpy import OpenSearch
 
 from gistbit.errors import InputError
 from gistbit.index import Index
+from gistbit.ingest.readers import Format
 from gistbit.settings import EncoderKind
 from gistbit.store import schema
 from gistbit.store.connect import connect
@@ -39,6 +40,22 @@ Teacher = Annotated[
 ]
 Encoder = Annotated[EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text.")]
 Bits = Annotated[int | None, typer.Option(help="The size of a code.")]
+RowsFile = Annotated[str, typer.Argument(help="Rows in any input format; - for stdin.", show_default=False)]
+TextColumns = Annotated[
+    list[str] | None, typer.Option("--text", metavar="COL", help="A column of text. May be repeated.")
+]
+IdColumn = Annotated[str | None, typer.Option("--id", metavar="COL", help="The column of ids.")]
+FileFormat = Annotated[
+    Format | None, typer.Option("--format", help="Default: from the name and the content.")
+]
+Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
+Header = Annotated[bool | None, typer.Option(help="Whether a table has a header. Default: detected.")]
+Sheet = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A workbook's sheet. Default: the one with the columns.")
+]
+Output = Annotated[
+    str | None, typer.Option(metavar="FILE.csv", help="Write the rows, with the results in new columns.")
+]
 
 Cluster: TypeAlias = Callable[[], OpenSearch]
 """Connects when called, so that a command can check its input before a node is installed or started."""

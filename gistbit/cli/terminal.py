@@ -4,17 +4,19 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Column, Table
 
 from gistbit import progress
 
 _PIPE_WIDTH = 200
+_WIDEST = 48  # a longer cell pushes the rest of its row aside
 
 
 def printable(text: str) -> str:
@@ -36,6 +38,29 @@ def table(*headers: str, right: tuple[str, ...] = ()) -> Table:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value))
+
+
+def print_json_lines(values: Iterable[Any]) -> None:
+    sys.stdout.writelines(f"{json.dumps(value)}\n" for value in values)
+
+
+def print_columns(columns: Mapping[str, Sequence[Any]]) -> None:
+    """A table of any length, which rich would lay out at a thousand rows a second. The last column is cut."""
+    *narrow, last = ([name, *map(_shown, values)] for name, values in columns.items())
+    widths = [min(max(map(cell_len, set(column))), _WIDEST) for column in narrow]
+    room = max(console().width - sum(widths) - 2 * len(widths), _WIDEST)
+    for number, (*cells, text) in enumerate(zip(*narrow, last, strict=True)):
+        start = "".join(
+            cell + " " * (max(width - cell_len(cell), 0) + 2)
+            for cell, width in zip(cells, widths, strict=True)
+        )
+        print(start + (text if len(text) <= room else f"{text[: room - 1]}…"))
+        if not number:
+            print("─" * (len(start) + min(max(map(len, last)), room)))
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else "" if value is None else printable(str(value))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The encoding halves of the three trained auto-encoders, in numpy."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,12 @@ from gistbit.text.table import Table
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     lengths = np.sqrt(np.vecdot(vectors, vectors))
     return np.asarray(vectors / np.maximum(lengths, 1e-12)[:, None], np.float32)
+
+
+class Layers(NamedTuple):
+    first: NDArray[np.float32]
+    second: NDArray[np.float32]
+    unrounded: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Encoder:
     def bits(self) -> int:
         return len(self.code_bias)
 
-    def unrounded(self, counts: Bags, texts: int) -> NDArray[np.float32]:
+    def layers(self, counts: Bags, texts: int) -> Layers:
         first = unit(self.table.sums(counts, texts))
         second = first @ self.hidden_weights
         second += self.hidden_bias
@@ -38,4 +45,4 @@ class Encoder:
         code = first @ self.code_weights[: first.shape[1]]
         code += second @ self.code_weights[first.shape[1] :]
         code += self.code_bias
-        return code
+        return Layers(first, second, code)

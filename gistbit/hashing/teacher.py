@@ -18,11 +18,10 @@ from gistbit.files.output import replacing
 from gistbit.hashing.device import device, on_device
 from gistbit.hashing.encoder import unit
 from gistbit.hashing.export import to_onnx
-from gistbit.hashing.transformer import Transformer, embed, tokenize
+from gistbit.hashing.transformer import CPU_BATCH, Transformer, embed, tokenize
 
 MAX_TOKENS = 128
-CPU_BATCH = 512  # tokens
-GPU_BATCH = 16_384
+GPU_BATCH = 16_384  # tokens
 FAITHFUL = 0.95  # the cosine that the 8-bit copy's vectors need with the teacher's
 _PROBES = [
     "cheap flights",

@@ -123,7 +123,9 @@ def _fine_tune(network: StackedAutoencoder, examples: _Examples, steps: int, tar
         total = cosine_loss(topic_code, topic[rows]) + cosine_loss(detail_code, detail[rows])
         if (targets.classes[rows] != UNLABELLED).any():
             logits = classifier(functional.normalize(topic_code) * topic_size**0.5)
-            errors = functional.cross_entropy(logits, classes[rows], ignore_index=UNLABELLED, reduction="none")
+            errors = functional.cross_entropy(
+                logits, classes[rows], ignore_index=UNLABELLED, reduction="none"
+            )
             total += LABEL_WEIGHT * errors.mean()  # over all rows, or a few labels would outweigh the corpus
         return total + RECONSTRUCTION_WEIGHT * reconstruction
 

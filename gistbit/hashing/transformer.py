@@ -3,20 +3,26 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
+from functools import cached_property, partial
+from pathlib import Path
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gistbit import settings
+from gistbit.files import tensors
+from gistbit.files.output import replacing
 from gistbit.text.normalize import mend
 from gistbit.text.segment import MAX_CHARACTERS
 
 # ONNX Runtime reports its use to its maker, unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+CPU_BATCH = 512  # tokens
 
 Network: TypeAlias = Callable[[NDArray[np.int64]], NDArray[np.float32]]
 """From rows of token ids, all of one length, to a vector for each row."""
@@ -56,6 +62,8 @@ def embed(
 class Transformer:
     """Empty in a model with the fast encoder."""
 
+    FORMAT: ClassVar[int] = 0  # alone, it is only ever stored in a cache
+
     tokenizer_json: str
     prompt: str
     onnx: NDArray[np.uint8]
@@ -76,9 +84,29 @@ class Transformer:
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer.from_str(self.tokenizer_json)
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One at a time: a batch is rounded as a whole, so a text's code would depend on its company."""
-        return embed(self.network, tokenize(self._tokenizer, self.prompt, texts), 1, settings.cores())
+    def encode(self, texts: Sequence[str], batch_tokens: int = 1) -> NDArray[np.float32]:
+        """A batch is rounded as a whole, so a text's code would depend on its company."""
+        return embed(
+            self.network, tokenize(self._tokenizer, self.prompt, texts), batch_tokens, settings.cores()
+        )
 
 
 NO_TRANSFORMER = Transformer("", "", np.empty(0, np.uint8))
+
+
+def load_teacher(name: str) -> Callable[[Sequence[str]], NDArray[np.float32]]:
+    """Our two teachers are kept whole, which spares later runs the seconds that torch takes to import."""
+    is_ours = name in (settings.ENGLISH_TEACHER, settings.MULTILINGUAL_TEACHER)
+    file = f"{Path(name).name}.transformer"
+    with suppress(OSError):
+        if is_ours:
+            data = (settings.private_folder("teachers") / file).read_bytes()
+            return partial(tensors.loads(Transformer, data).encode, batch_tokens=CPU_BATCH)
+    from gistbit.hashing.teacher import Teacher
+
+    teacher = Teacher(name)
+    if not is_ours:
+        return teacher.encode
+    with replacing(settings.private_folder("teachers") / file) as kept:
+        kept.write(tensors.dumps(teacher.transformer()))
+    return partial(teacher.transformer().encode, batch_tokens=CPU_BATCH)

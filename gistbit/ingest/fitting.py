@@ -128,9 +128,9 @@ def glance(client: OpenSearch, entry: Entry) -> Sample:
     return sample
 
 
-def drawn(client: OpenSearch, entry: Entry, size: int, seed: int) -> Sample:
-    """About `size` texts, evenly from the whole index."""
-    meta, wanted = entry.meta, has_any(entry.searched, entry.fields)
+def drawn(client: OpenSearch, entry: Entry, size: int, seed: int, among: Sequence[Json] = ()) -> Sample:
+    """About `size` texts, evenly from the documents that pass these filters."""
+    meta, wanted = entry.meta, {"bool": {"filter": [has_any(entry.searched, entry.fields), *among]}}
     found = members.resolve(client, entry.name)
     params = {"ignore_unavailable": "true"} | members.as_stored(found)
     counting = {"query": wanted, "size": 0, "track_total_hits": True}

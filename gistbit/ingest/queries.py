@@ -11,7 +11,7 @@ from gistbit.ingest.records import scalar
 from gistbit.store.schema import text_of, values_at
 
 _TEXT_NAMES = ("query", "text")
-_ID_NAMES = ("_id", "id", "qid", "query_id", "query-id")
+ID_NAMES = ("_id", "id", "qid", "query_id", "query-id")
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ def read_questions(
         if not any(values_at(row, name) for row in head):
             raise columns.missing(source.name, name, names)
     usual = (name for name in (*_TEXT_NAMES, *likely) if name in names)
-    text = text or next(usual, None) or columns.choose_text(head, source.name, [label, *_ID_NAMES])
+    text = text or next(usual, None) or columns.choose_text(head, source.name, [label, *ID_NAMES])
     # With no header, `id <tab> text` is the custom.
-    id = next((name for name in (*_ID_NAMES, "1") if name in names and name not in (text, label)), None)
+    id = next((name for name in (*ID_NAMES, "1") if name in names and name not in (text, label)), None)
     for number, row in enumerate(source.checked(), 1):
         if len(query := text_of(row, [text])) > MAX_QUERY:
             raise InputError(f"{source.name}: query {number} is longer than {MAX_QUERY:,} characters.")

@@ -40,14 +40,18 @@ def to_json(row: Json) -> bytes:
         raise InputError(f"it cannot be stored as JSON: {error}.") from error
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if isinstance(value, Decimal):
         return not value.is_finite()
-    return math.isnan(value) if isinstance(value, float) else type(value).__name__ in ("NAType", "NaTType")
+    return (
+        math.isnan(value)
+        if isinstance(value, float)
+        else type(value).__name__ in ("NoneType", "NAType", "NaTType")
+    )
 
 
 def _plain(value: Any) -> Any:
-    if _is_missing(value):
+    if is_missing(value):
         return None
     if isinstance(value, Decimal):
         return orjson.Fragment(str(value))
@@ -81,7 +85,7 @@ def scalar(row: Json, column: str) -> str:
     if type(value := row.get(column)) in (str, int):
         return str(value)
     values = values_at(row, column)
-    if len(values) != 1 or isinstance(value := values[0], dict) or _is_missing(value):
+    if len(values) != 1 or isinstance(value := values[0], dict) or is_missing(value):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 

@@ -12,9 +12,8 @@ from gistbit.kb.plurals import inflections
 from gistbit.text.bags import pair_keys, run_starts
 from gistbit.text.segment import Words, segment
 from gistbit.text.stem import STOP_WORDS
-from gistbit.text.vocabulary import MISSING, Vocabulary, hashes
+from gistbit.text.vocabulary import MISSING, Vocabulary, extended, hashes
 
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _SIEVE_FROM = 1_000  # questions to `has`; a sieve spares most of them a binary search
 _ENDS, _PLURAL = 1, 2  # bits of an entry: no longer phrase begins with these words; they are a plural
 
@@ -100,7 +99,7 @@ class Lexicon:
         )
         while len(places):
             rows = words.rows[places]
-            keys[rows], whole[rows] = keys[rows] * _MULTIPLIER + hashed[places], True
+            keys[rows], whole[rows] = extended(keys[rows], hashed[places]), True
             beginnings.append(keys[rows[~is_last[places]]])
             places = places[~is_last[places]] + 1
         keys, begun = keys[whole], np.concatenate(beginnings)
@@ -142,7 +141,7 @@ class Lexicon:
         phrases: list[tuple[int, int, int]] = []
         while len(alive := (~entries & _ENDS).nonzero()[0]):
             lasts, length = lasts[alive], length + 1
-            keys = keys[alive] * _MULTIPLIER + following[lasts]
+            keys = extended(keys[alive], following[lasts])
             lasts, entries = lasts + 1, self.phrases.find(keys)
             is_node = entries >= 0
             found = zip(lasts[is_node].tolist(), entries[is_node].tolist(), strict=True)

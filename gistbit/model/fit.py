@@ -24,7 +24,7 @@ from gistbit.kb.enrich import Enricher
 from gistbit.kb.learn import learn
 from gistbit.kb.packed import PackedGraph
 from gistbit.model.model import Model, codes_of, prepare
-from gistbit.model.parallel import map_batches
+from gistbit.model.parallel import map_texts
 from gistbit.model.statistics import TermStatistics
 from gistbit.settings import EncoderKind, FitOptions
 from gistbit.text.segment import segment
@@ -37,7 +37,6 @@ FULL_EVIDENCE = 3_000  # texts: fewer give too rough a picture of their subjects
 MAX_CLASSES = 2_000
 MATCHING_SHARE = 0.01  # of random pairs of texts, those that count as a match
 MAX_RADIUS = 3 / 8  # of the bits; chance brings no 256-bit codes that close
-_BATCH = 4_000
 
 
 def fit(
@@ -60,8 +59,7 @@ def fit(
     model = Model(enricher, features, encoder, transformer, NO_CELLS, statistics, _radius(codes))
     with progress.step("Dividing the codes into cells"):
         others = () if transformer else texts[size:]  # the teacher would take minutes
-        batches = (others[start : start + _BATCH] for start in range(0, len(others), _BATCH))
-        codes = np.concatenate([codes, *map_batches(codes_of, batches, model, len(others))])
+        codes = np.concatenate([codes, *map_texts(codes_of, others, model)])
         return replace(model, cells=fit_cells(codes, corpus_size, options.seed)), graph
 
 

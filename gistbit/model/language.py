@@ -1,5 +1,6 @@
 """Suit the teacher and the graph to the language of a corpus."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -10,12 +11,15 @@ from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import AUTO, ENGLISH_TEACHER, MULTILINGUAL_TEACHER, FitOptions
 from gistbit.text.bags import totals
-from gistbit.text.segment import segment
-from gistbit.text.stem import STOP_WORDS, stem
+from gistbit.text.segment import segment, split
+from gistbit.text.spelling import Speller
+from gistbit.text.stem import STOP_WORDS, UNSEARCHED_WORDS, stem
 
 SAMPLE = 3_000
 MIN_ENGLISH = 0.65  # of the words. English names and jargon reach .87, and French, the nearest, about .5.
 MAX_FOREIGN_TEXTS = 0.1
+MIN_ITALIAN = 0.03  # of the words
+_ITALIAN = "il di che è gli della dell degli delle dei nel nella alla allo sono più anche per sul dal"
 _DOUBT = 10  # English words that every corpus is credited with, so that a few odd names decide nothing
 
 
@@ -32,6 +36,19 @@ def measure(texts: Sequence[str], are_english: Callable[[list[str]], list[bool]]
     )
     share = (ours.sum() + _DOUBT) / (ours.sum() + others.sum() + _DOUBT)
     return float(share), float(((others >= 3) & (others > ours)).mean())
+
+
+def measure_by(texts: Sequence[str], speller: Speller) -> tuple[float, float]:
+    return measure(texts, lambda words: [offer is None for offer in speller.offers(words)])
+
+
+def is_italian(texts: Sequence[str]) -> bool:
+    """By small words that neither English nor its other neighbours use much."""
+    words = Counter(word for text in texts[:SAMPLE] for word in split(text))
+    italian, english = (
+        sum(words[word] for word in small) for small in (_ITALIAN.split(), UNSEARCHED_WORDS - {"a", "in"})
+    )
+    return italian > max(english, MIN_ITALIAN * words.total())
 
 
 def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> tuple[FitOptions, PackedGraph]:
@@ -55,8 +72,7 @@ def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> t
 
 def warn_of_foreign(texts: Sequence[str], model: Model) -> None:
     """For texts that come to a model with the English teacher."""
-    offers = model.enricher.speller.offers
-    if measure(texts, lambda words: [one is None for one in offers(words)])[1] > MAX_FOREIGN_TEXTS:
+    if measure_by(texts, model.enricher.speller)[1] > MAX_FOREIGN_TEXTS:
         notices.warning(
             "Many of these texts are not English, and this index's teacher reads only English, so their "
             "codes will be poor. Run `gistbit refit` with --teacher auto."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gistbit.hashing.cells import Cells
 from gistbit.hashing.codes import Codes, rounded
-from gistbit.hashing.encoder import Encoder, unit
+from gistbit.hashing.encoder import Encoder, Layers, unit
 from gistbit.hashing.features import Features, Inputs
 from gistbit.hashing.transformer import Transformer
 from gistbit.kb.enrich import Enriched, Enricher
@@ -30,10 +30,23 @@ def prepare(enricher: Enricher, texts: Sequence[str]) -> tuple[Enriched, Glossed
 @dataclass(slots=True)
 class Encoded:
     enriched: Enriched
-    concepts: Bags  # by text, as numbers of nodes
-    related: Bags
-    unrounded: NDArray[np.float32]
+    inputs: Inputs
+    counts: Bags  # of the encoder's features
+    layers: Layers
     codes: Codes
+
+    @property
+    def concepts(self) -> Bags:
+        """By text, as numbers of nodes."""
+        return self.inputs.concepts
+
+    @property
+    def related(self) -> Bags:
+        return self.inputs.related
+
+    @property
+    def unrounded(self) -> NDArray[np.float32]:
+        return self.layers.unrounded
 
 
 @dataclass(frozen=True)
@@ -50,11 +63,11 @@ class Model:
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         enriched, glossed, inputs = prepare(self.enricher, texts)
-        unrounded = self.encoder.unrounded(self.features.counts(inputs), len(texts))
+        layers = self.encoder.layers(counts := self.features.counts(inputs), len(texts))
         if self.transformer and texts:
             vectors = self.transformer.encode(glossed.spelled_out(texts))
-            unrounded += unit(vectors) @ self.encoder.teacher_weights
-        return Encoded(enriched, inputs.concepts, inputs.related, unrounded, rounded(unrounded))
+            layers.unrounded[:] += unit(vectors) @ self.encoder.teacher_weights
+        return Encoded(enriched, inputs, counts, layers, rounded(layers.unrounded))
 
 
 def codes_of(texts: Sequence[str], model: Model) -> Codes:

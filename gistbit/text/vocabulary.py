@@ -9,10 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_64_intdigest
 
 MISSING = -1
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def hashes(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64, len(words))
+
+
+def extended(phrases: NDArray[np.uint64], words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The hash of each phrase with one more word."""
+    return phrases * _MULTIPLIER + words
 
 
 @dataclass(frozen=True)

@@ -171,7 +171,12 @@ def test_every_command_has_an_example_and_is_documented(command_name, command):
 
 
 @pytest.mark.parametrize(
-    ("page", "first_words"), [("python.md", {"2", "3"}), ("knowledge.md", {"0.7", "{'keyboard':"})]
+    ("page", "first_words"),
+    [
+        ("python.md", {"2", "3"}),
+        ("knowledge.md", {"0.7", "{'keyboard':"}),
+        ("labels.md", {"delivery", "sport"}),
+    ],
 )
 def test_a_pages_python_runs(page, first_words, url, quick, monkeypatch, capsys):
     monkeypatch.setenv("GISTBIT_URL", url)

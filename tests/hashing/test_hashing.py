@@ -105,7 +105,7 @@ def test_pre_training_teaches_each_layer_to_reconstruct(untrained):
 def test_numpy_encodes_as_torch_does(untrained):
     network, examples = untrained
     counts = examples.counts.tocoo()
-    ours = train._export(network).unrounded(Bags(counts.row, counts.col, counts.data), 400)
+    ours = train._export(network).layers(Bags(counts.row, counts.col, counts.data), 400).unrounded
     assert ours == pytest.approx(train._outputs(network, examples).numpy(), abs=2e-3)  # the table has 8 bits
 
 

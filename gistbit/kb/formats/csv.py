@@ -1,13 +1,12 @@
 """A table with an edge a row: the one format that holds everything and streams."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from gistbit.errors import InputError
-from gistbit.files import source, tables
+from gistbit.files import sheets, source, tables
 from gistbit.kb.edges import Edge
 from gistbit.kb.formats import cells, columns
 from gistbit.progress import notices
@@ -75,9 +74,7 @@ def held(edges: Iterable[Edge]) -> Iterable[Edge]:
 
 
 def write(edges: Iterable[Edge], file: IO[str], suffix: str) -> None:
-    if suffix == ".csv":
-        file.write("\ufeff")  # or Excel garbles every accent
-    writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
+    writer = sheets.writer(file, suffix)
     writer.writerow(["term", "relation", "target", "weight", "sense"])
     writer.writerows(
         (_mark(term), cells.spell_relation(relation), _mark(target), cells.spell_weight(weight), _mark(sense))

@@ -1,0 +1,35 @@
+"""Wikipedia's vital articles as a dump: their leads are the articles, and their headings the categories."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+
+def write_dump(folder: Path, dump: Path) -> None:
+    """`folder` has level4_summaries.json and level4_tree.json."""
+    leads = json.loads((folder / "level4_summaries.json").read_bytes())
+    above: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
+    taken: set[str] = set()
+
+    def walk(node: dict[str, Any], heading: str | None) -> None:
+        if is_heading := node.get("type") == "heading":
+            # Many are called `Basics`, and would join their subjects.
+            name = f"{node['name']} {len(taken)}" if node["name"] in taken else node["name"]
+            taken.add(name)
+        above[(14, f"Category:{name}") if is_heading else (0, node["name"])].update(filter(None, [heading]))
+        for child in node.get("children", ()):
+            walk(child, name if is_heading else heading)
+
+    for root in json.loads((folder / "level4_tree.json").read_bytes()):
+        walk(root, None)
+    with dump.open("w", encoding="utf-8") as file:
+        file.write("<mediawiki>\n")
+        for (kind, title), parents in above.items():
+            text = (leads.get(title) or {}).get("extract", "") + "".join(
+                f"\n[[Category:{one}]]" for one in sorted(parents)
+            )
+            file.write(f"<page><title>{escape(title)}</title><ns>{kind}</ns>")
+            file.write(f"<revision><text>{escape(text)}</text></revision></page>\n")
+        file.write("</mediawiki>\n")

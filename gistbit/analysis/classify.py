@@ -1,0 +1,108 @@
+"""Learn the labels of an index's documents, and give them to new texts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gistbit import progress
+from gistbit.analysis.examples import examples_of
+from gistbit.analysis.features import Features, Linear, Matrix, checked, encoded, softmax
+from gistbit.analysis.neighbours import Neighbours
+from gistbit.index import Index
+from gistbit.model.model import Model, codes_of
+from gistbit.model.parallel import map_texts
+from gistbit.settings import ClassifyMethod, chosen
+
+Scorer: TypeAlias = Callable[[Sequence[str], Model], Matrix]
+
+
+class Prediction(NamedTuple):
+    label: str | None  # None for a blank text
+    confidence: float
+
+
+@dataclass(frozen=True, repr=False)
+class Classifier:
+    """Threads may share one. It holds what it has learned, and asks the cluster nothing more."""
+
+    labels: list[str]
+    accuracy: float
+    """On examples that were held out."""
+    _examples: frozenset[str]
+    _model: Model
+    _scorer: Scorer
+
+    @classmethod
+    def learn(cls, index: Index, label: str, method: str = ClassifyMethod.BLEND) -> Self:
+        """From the documents that have one value in the field `label`."""
+        method = chosen(ClassifyMethod, method, "method")
+        texts, given = examples_of(index, label)
+        labels = sorted(set(given))
+        numbers = {name: number for number, name in enumerate(labels)}
+        with progress.step(f"Learning {len(labels):,} classes from {len(texts):,} examples"):
+            learn = _nearest if method == ClassifyMethod.CODES else partial(_linear, method=method)
+            classes = np.array([numbers[name] for name in given])
+            scorer, accuracy = learn(texts, classes, index.model, bool(index.meta.label))
+        return cls(labels, accuracy, frozenset(texts), index.model, scorer)
+
+    def __repr__(self) -> str:
+        return f"<Classifier of {len(self.labels):,} labels>"
+
+    def classify(self, texts: Iterable[str]) -> list[Prediction]:
+        texts, predictions = checked(texts), list[Prediction]()
+        with progress.step("Classifying", len(texts)) as advance:
+            for classes, confidences in map_texts(partial(_best, self._scorer), texts, self._model):
+                predictions += map(Prediction, map(self.labels.__getitem__, classes), confidences)
+                advance(len(classes))
+        return [one if text else Prediction(None, 0.0) for text, one in zip(texts, predictions, strict=True)]
+
+    def has_learned(self, text: str) -> bool:
+        """Whether the text was an example, so that a score on it would flatter."""
+        return text in self._examples
+
+
+def _linear(
+    texts: list[str], classes: NDArray[np.intp], model: Model, has_seen_labels: bool, method: ClassifyMethod
+) -> tuple[Scorer, float]:
+    """A fit that saw labels has the examples' answers in its layers, which would win every held-out test."""
+    from gistbit.analysis import experts  # scikit-learn, which the workers need not import
+
+    is_blend = method == ClassifyMethod.BLEND
+    describe = partial(encoded, layers=is_blend and not has_seen_labels)
+    features = Features.joined(map_texts(describe, texts, model))
+    team = [experts.prior, experts.bayes, *([experts.margins, experts.regression] if is_blend else [])]
+    linear, calibration = experts.blend(features, classes, team)
+    return partial(_linear_scores, linear, describe), calibration.accuracy
+
+
+def _nearest(
+    texts: list[str], classes: NDArray[np.intp], model: Model, has_seen_labels: bool
+) -> tuple[Scorer, float]:
+    """Where the codes have the examples' answers in them, the words tell how many errors to expect."""
+    from gistbit.analysis.calibration import calibrate, folds
+
+    codes, held = np.concatenate(list(map_texts(codes_of, texts, model))), list(folds(classes))
+    votes = [Neighbours(codes[~is_held], classes[~is_held]).votes(codes[is_held]) for is_held in held]
+    most = _linear(texts, classes, model, True, ClassifyMethod.BLEND)[1] if has_seen_labels else 1
+    truth = np.concatenate([classes[is_held] for is_held in held])
+    calibration = calibrate(np.concatenate(votes), truth, doubt=1 - most)
+    return partial(_votes, Neighbours(codes, classes), calibration.weights), min(calibration.accuracy, most)
+
+
+def _linear_scores(
+    linear: Linear, describe: Callable[[Sequence[str], Model], Features], texts: Sequence[str], model: Model
+) -> Matrix:
+    return linear.scores(describe(texts, model))
+
+
+def _votes(neighbours: Neighbours, weights: Matrix, texts: Sequence[str], model: Model) -> Matrix:
+    return neighbours.votes(codes_of(texts, model)) @ weights
+
+
+def _best(scorer: Scorer, texts: Sequence[str], model: Model) -> tuple[list[int], list[float]]:
+    chances = softmax(scorer(texts, model))
+    return chances.argmax(axis=1).tolist(), chances.max(axis=1).tolist()

@@ -1,0 +1,54 @@
+"""How well some labels agree with the true ones."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+from gistbit.errors import InputError
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    precision: float
+    recall: float
+    f1: float
+    rows: int  # that truly have the label
+
+
+@dataclass(frozen=True)
+class Score:
+    accuracy: float
+    f1: float  # the mean of the classes'
+    rows: int
+    classes: dict[str, ClassScore]  # those that are true or were given, the largest first
+
+
+def score(given: Iterable[str | None], true: Iterable[str | None]) -> Score:
+    """Rows with no true label are left out. One that matches a given label but for its case is that label."""
+    pairs = [
+        (ours or "", str(theirs).strip())
+        for ours, theirs in zip(given, true, strict=True)
+        if theirs not in (None, "")
+    ]
+    if not pairs:
+        raise InputError("No row has a true label.")
+    offered = Counter(ours for ours, _ in pairs)
+    spellings = {label.casefold(): label for label in offered} | {label: label for label in offered}
+    pairs = [
+        (ours, spellings.get(theirs) or spellings.get(theirs.casefold(), theirs)) for ours, theirs in pairs
+    ]
+    wanted, right = (
+        Counter(theirs for _, theirs in pairs),
+        Counter(ours for ours, theirs in pairs if ours == theirs),
+    )
+    classes = {
+        label: ClassScore(
+            right[label] / max(offered[label], 1),
+            right[label] / max(wanted[label], 1),
+            2 * right[label] / (offered[label] + wanted[label]),
+            wanted[label],
+        )
+        for label in sorted({*wanted, *offered} - {""}, key=lambda label: (-wanted[label], label))
+    }
+    return Score(right.total() / len(pairs), fmean(one.f1 for one in classes.values()), len(pairs), classes)

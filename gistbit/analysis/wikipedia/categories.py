@@ -1,0 +1,115 @@
+"""The category graph, and each category's distance from some topics."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from opensearchpy import OpenSearch, helpers
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from gistbit import progress, settings
+from gistbit.analysis.topics import Topic
+from gistbit.errors import InputError
+from gistbit.files import tensors
+from gistbit.files.output import replacing
+from gistbit.ingest.columns import listing
+from gistbit.progress import notices
+from gistbit.store.entry import Entry
+from gistbit.store.schema import Json
+from gistbit.text.segment import Words, segment, split
+from gistbit.text.stem import STOP_WORDS, stem
+
+NO_PATH = 255
+_SHOWN = {"bool": {"filter": {"exists": {"field": "category"}}, "must_not": {"term": {"hidden": True}}}}
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Arrays, since English has millions of them. Hidden ones are left out."""
+
+    FORMAT: ClassVar[int] = 0  # it is only ever stored in a cache
+
+    names: list[str]
+    children: NDArray[np.int32]
+    parents: NDArray[np.int32]
+    state: str  # of the index that it was read from
+
+    @classmethod
+    def of(cls, documents: Iterable[Json], state: str = "") -> Self:
+        above = {one["category"]: one.get("categories", []) for one in documents}
+        numbers = {name: number for number, name in enumerate(sorted(above))}
+        edges = ((numbers[name], numbers[one]) for name in numbers for one in above[name] if one in numbers)
+        children, parents = np.fromiter(edges, (np.int32, 2)).T
+        return cls(list(numbers), children, parents, state)
+
+    @classmethod
+    def load(cls, client: OpenSearch, entry: Entry) -> Self:
+        count = client.count(index=entry.name, body={"query": _SHOWN})["count"]
+        state, file = f"{entry.build} {count}", f"{entry.meta.name}.safetensors"
+        with suppress(OSError):
+            if (
+                kept := tensors.loads(cls, (settings.private_folder("categories") / file).read_bytes())
+            ).state == state:
+                return kept
+        with progress.step("Reading the category graph"):
+            hits = helpers.scan(client, {"query": _SHOWN}, index=entry.name, size=5_000)
+            read = cls.of((hit["_source"] for hit in hits), state)
+        with suppress(OSError), replacing(settings.private_folder("categories") / file) as cache:
+            cache.write(tensors.dumps(read))
+        return read
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    def distances(self, topics: Sequence[Topic]) -> NDArray[np.uint8]:
+        """By category and topic: the fewest steps up to one of the topic's categories, or NO_PATH."""
+        roots = self._roots(topics)
+        size, steps = len(self.names), np.ones(len(self.parents), np.int8)
+        down = sparse.csr_array((steps, (self.parents, self.children)), (size, size))
+        found = np.full((size, len(topics)), NO_PATH, np.uint8)
+        for place, own in enumerate(roots):
+            if own:
+                found[:, place] = dijkstra(down, indices=own, unweighted=True, min_only=True).clip(
+                    max=NO_PATH
+                )
+        return found
+
+    def _roots(self, topics: Sequence[Topic]) -> list[list[int]]:
+        """The categories of a topic's name. Where there is none, those that have a word of it."""
+        plain = {name.casefold(): number for name, number in self.numbers.items()}
+        roots, lacking = [], []
+        for topic in topics:
+            names = topic.categories or (topic.name, topic.words)
+            if not (own := sorted({plain[key] for name in names if (key := name.casefold()) in plain})):
+                if own := self._with_any_word(" ".join(names)):
+                    shown = listing(sorted((self.names[number] for number in own), key=len)[:3])
+                    notices.info(
+                        "%r is no category, so it stands for %d such as %s.", topic.name, len(own), shown
+                    )
+                else:
+                    lacking.append(topic.name)
+            roots.append(own)
+        if len(lacking) == len(topics):
+            raise InputError(
+                "This Wikipedia has no category for any of the labels. Name some of its categories."
+            )
+        if lacking:
+            notices.warning("No category has the name %s, so no text gets such a label.", listing(lacking))
+        return roots
+
+    def _with_any_word(self, text: str) -> list[int]:
+        words, stems = self._words
+        wanted = set(stem([word for word in split(text) if word.isalnum() and word not in STOP_WORDS]))
+        is_wanted = np.array([root in wanted for root in stems], bool)
+        found: list[int] = np.unique(words.rows[is_wanted[words.ids]]).tolist()
+        return found
+
+    @cached_property
+    def _words(self) -> tuple[Words, list[str]]:
+        return (words := segment(self.names)), stem(words.distinct)
