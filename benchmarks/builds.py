@@ -41,7 +41,7 @@ class Size:
         return cls(titles, shards)
 
 
-def _lines(path: Path) -> Iterator[str]:
+def lines(path: Path) -> Iterator[str]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="\n") as file:
         yield from filter(None, map(str.strip, file))
 
@@ -50,7 +50,7 @@ class Builds:
     def __init__(self, folder: Path, cleanup: ExitStack, keep: bool) -> None:
         self.client = connect()
         self._source = folder / "titles.txt.gz"
-        self.titles, self.queries = list(_lines(self._source)), list(_lines(folder / "queries.txt"))
+        self.titles, self.queries = list(lines(self._source)), list(lines(folder / "queries.txt"))
         self._scratch = Path(cleanup.enter_context(TemporaryDirectory()))
         self._cleanup = ExitStack() if keep else cleanup  # one that is never closed deletes nothing
         self._keep = keep
@@ -77,7 +77,7 @@ class Builds:
     def plain(self, size: Size) -> tuple[str, Figures]:
         """The same titles with no code: one text field and one shard, by raw bulk requests."""
         if (count := self.capped(size).titles) not in self._plain:
-            name, titles = f"benchmark-plain-{count}", _lines(self._file(count))
+            name, titles = f"benchmark-plain-{count}", lines(self._file(count))
             self.client.indices.delete(index=name, ignore=404)
             self.client.indices.create(index=name, body=_PLAIN)
             self._cleanup.callback(self.client.indices.delete, index=name)

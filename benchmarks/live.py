@@ -62,9 +62,8 @@ def main(
     with ExitStack() as cleanup:
         builds, columns = Builds(data / "scale", cleanup, keep=False), {}
         for titles in sizes or (100_000, 1_000_000):
-            columns[f"{titles:,}"] = (figures := measure(builds, titles))
-            rows = ([row, *(column[row] for column in columns.values())] for row in figures)
-            print(tables.markdown(["Titles", *columns], rows), end="\n\n", flush=True)
+            columns[f"{titles:,}"] = measure(builds, titles)
+            print(tables.of_columns("Titles", columns), flush=True)
 
 
 if __name__ == "__main__":

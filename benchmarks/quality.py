@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from itertools import compress
 from statistics import fmean
@@ -15,6 +16,7 @@ from benchmarks.results import BINARY, BM25, FUSION, HELD, MINILM, NDCG, PURE, S
 from benchmarks.sets import JUDGED, TOPICAL, Dataset
 from benchmarks.typos import with_typo
 from gistbit import Index, Results
+from gistbit.errors import NotFoundError
 from gistbit.search_templates.options import MAX_DEPTH
 
 Scores: TypeAlias = dict[str, dict[str, float]]  # by method, then by metric
@@ -46,13 +48,31 @@ def measure(dataset: Dataset, variant: Variant, keep: bool = False) -> Scores:
     names, mode, method, options = _OTHER_FITS.get(variant, ([dataset.name], "", "", {}))
     if dataset.name not in names:
         return {}
-    name = f"benchmark-{dataset.name.lower()}-{variant}"
-    index = Index.create(name, dataset.documents, text="text", id="id", replace=True, **options)
+    index = Index.create(
+        _name(dataset, variant), dataset.documents, text="text", id="id", replace=True, **options
+    )
     try:
         return {method: _search(dataset, index, mode, dataset.queries)} if mode else _defaults(dataset, index)
     finally:
         if not keep:
             index.delete()
+
+
+@contextmanager
+def indexed(dataset: Dataset) -> Iterator[Index]:
+    """With every default. One that an earlier run has kept is used, and stays."""
+    if (index := Index(_name(dataset, Variant.DEFAULT))).exists():
+        yield index
+        return
+    try:
+        yield Index.create(index.name, dataset.documents, text="text", id="id")
+    finally:
+        with suppress(NotFoundError):
+            index.delete()
+
+
+def _name(dataset: Dataset, variant: Variant) -> str:
+    return f"benchmark-{dataset.name.lower()}-{variant}"
 
 
 def ranked(dataset: Dataset, similarities: Iterable[Vectors]) -> Iterator[list[str]]:

@@ -27,6 +27,10 @@ class Dataset:
         return [document["text"] for document in self.documents]
 
     @property
+    def labels(self) -> list[str]:
+        return [document["label"] for document in self.documents]
+
+    @property
     def queries(self) -> list[str]:
         return [question.text for question in self.questions]
 

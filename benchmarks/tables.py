@@ -1,7 +1,8 @@
 """Whatever figures there are, as Markdown tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from statistics import fmean
 
 from benchmarks import ratios
 from benchmarks.builds import Size
@@ -21,6 +22,24 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def fraction(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}".replace("0.", ".", 1)
+
+
+def of_columns(corner: str, columns: Mapping[str, Mapping[str, str]]) -> str:
+    names = dict.fromkeys(row for column in columns.values() for row in column)
+    return (
+        markdown(
+            [corner, *columns], ([row, *(one.get(row, "") for one in columns.values())] for row in names)
+        )
+        + "\n"
+    )
+
+
+def by_set(figures: Mapping[str, Mapping[str, float]], averaged: Sequence[str]) -> str:
+    """A column for each set, and after the `averaged` ones their mean."""
+    columns = {name: figures[name] for name in averaged}
+    rows = [row for row in figures[averaged[0]] if all(row in column for column in columns.values())]
+    columns |= {"Mean": {row: fmean(column[row] for column in columns.values()) for row in rows}, **figures}
+    return of_columns("", {name: {row: fraction(one[row]) for row in one} for name, one in columns.items()})
 
 
 def render(figures: Figures) -> str:

@@ -2,9 +2,26 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
+
+from gistbit.analysis import Wikipedia
+
+
+@contextmanager
+def loaded(folder: Path | None, scratch: Path) -> Iterator[Wikipedia | None]:
+    if not folder:
+        yield None
+        return
+    write_dump(folder, dump := scratch / "vital.xml")
+    wikipedia = Wikipedia.load(dump, "benchmark-wikipedia", replace=True)
+    try:
+        yield wikipedia
+    finally:
+        wikipedia.index.delete()
 
 
 def write_dump(folder: Path, dump: Path) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit import progress
-from gistbit.analysis.examples import examples_of
+from gistbit.analysis.examples import examples_of, usable
 from gistbit.analysis.features import Features, Linear, Matrix, checked, encoded, softmax
 from gistbit.analysis.neighbours import Neighbours
 from gistbit.index import Index
@@ -40,7 +40,14 @@ class Classifier:
     def learn(cls, index: Index, label: str, method: str = ClassifyMethod.BLEND) -> Self:
         """From the documents that have one value in the field `label`."""
         method = chosen(ClassifyMethod, method, "method")
-        texts, given = examples_of(index, label)
+        return cls.of(index, *examples_of(index, label), method)
+
+    @classmethod
+    def of(
+        cls, index: Index, texts: Iterable[str], given: Iterable[str], method: str = ClassifyMethod.BLEND
+    ) -> Self:
+        """From these texts and their labels, with the index's model."""
+        method, (texts, given) = chosen(ClassifyMethod, method, "method"), usable(checked(texts), list(given))
         labels = sorted(set(given))
         numbers = {name: number for number, name in enumerate(labels)}
         with progress.step(f"Learning {len(labels):,} classes from {len(texts):,} examples"):

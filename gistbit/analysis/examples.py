@@ -1,9 +1,11 @@
 """The labelled documents of an index."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gistbit import progress
+from gistbit.analysis.scores import label_name
 from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest import fitting
@@ -26,14 +28,24 @@ def examples_of(index: Index, field: str) -> tuple[list[str], list[str]]:
         field = _checked(field, entry)
         asked = replace(entry, meta=replace(entry.meta, label=field))
         sample = fitting.drawn(client, asked, MAX_EXAMPLES, 0, _labelled(field, entry))
-    rows = [(text, label) for text, label in zip(sample.texts, sample.labels, strict=True) if label]
-    _check_classes(Counter(label for _, label in rows), field, index.name)
-    if sample.corpus_size > len(sample.texts):
+    if not any(sample.labels):
+        raise InputError(f"No document of {index.name!r} has a text, and one value in {field!r}.")
+    if sample.corpus_size > (count := len(sample.texts)):
         notices.info(
-            "Learning from %s of the %s labelled documents.", f"{len(rows):,}", f"{sample.corpus_size:,}"
+            "Learning from %s of the %s labelled documents.", f"{count:,}", f"{sample.corpus_size:,}"
         )
-    if unclear := len(sample.texts) - len(rows):
-        notices.info("Leaving out %s documents that have no single value in %r.", f"{unclear:,}", field)
+    return sample.texts, sample.labels
+
+
+def usable(texts: Sequence[str], labels: Sequence[object]) -> tuple[list[str], list[str]]:
+    """The examples that have both a text and a label."""
+    if len(texts) != len(labels):
+        raise InputError(f"There are {len(texts):,} texts and {len(labels):,} labels.")
+    pairs = zip(texts, map(label_name, labels), strict=True)
+    rows = [(text, label) for text, label in pairs if text and label]
+    _check_classes(Counter(label for _, label in rows))
+    if unclear := len(texts) - len(rows):
+        notices.info("Leaving out %s examples that have no text or no single label.", f"{unclear:,}")
     return [text for text, _ in rows], [label for _, label in rows]
 
 
@@ -53,16 +65,14 @@ def _labelled(field: str, entry: Entry) -> list[Json]:
     return [has_any([field], entry.fields), {"bool": {"must_not": blank}}]
 
 
-def _check_classes(sizes: Counter[str], field: str, name: str) -> None:
+def _check_classes(sizes: Counter[str]) -> None:
     if len(sizes) < 2:
-        found = f"only {next(iter(sizes))!r}" if sizes else "no label"
-        raise InputError(f"{name!r} has {found} in {field!r}. It takes two classes to learn from.")
-    if len(sizes) > MAX_CLASSES:
         raise InputError(
-            f"{field!r} has {len(sizes):,} different values. The limit is {MAX_CLASSES:,} classes."
+            f"It takes two classes to learn from, and the examples have {listing(list(sizes)) or 'none'}."
         )
+    if len(sizes) > MAX_CLASSES:
+        raise InputError(f"The examples have {len(sizes):,} different labels. The limit is {MAX_CLASSES:,}.")
     if list(sizes.values()).count(1) > sizes.total() / 2:
         raise InputError(
-            f"Most values of {field!r} occur once, such as {next(reversed(sizes))[:60]!r}. "
-            "Name a field of classes, with a few examples of each."
+            f"Most labels occur once, such as {sizes.most_common()[-1][0][:60]!r}. A class needs a few."
         )

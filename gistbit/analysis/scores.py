@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from gistbit.errors import InputError
+from gistbit.ingest.records import scalar
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,17 @@ class Score:
     classes: dict[str, ClassScore]  # those that are true or were given, the largest first
 
 
-def score(given: Iterable[str | None], true: Iterable[str | None]) -> Score:
+def label_name(value: object) -> str:
+    """Of a string, a number or a missing value."""
+    return value.strip() if isinstance(value, str) else scalar({"label": value}, "label")
+
+
+def score(given: Iterable[object], true: Iterable[object]) -> Score:
     """Rows with no true label are left out. One that matches a given label but for its case is that label."""
-    pairs = [
-        (ours or "", str(theirs).strip())
-        for ours, theirs in zip(given, true, strict=True)
-        if theirs not in (None, "")
-    ]
+    names, truth = list(map(label_name, given)), list(map(label_name, true))
+    if len(names) != len(truth):
+        raise InputError(f"There are {len(names):,} labels and {len(truth):,} true ones.")
+    pairs = [pair for pair in zip(names, truth, strict=True) if pair[1]]
     if not pairs:
         raise InputError("No row has a true label.")
     offered = Counter(ours for ours, _ in pairs)

@@ -108,7 +108,7 @@ class Wikipedia:
                 self.index.model.statistics,
                 fresh and fresh.settled(client, times is not None),
             )
-            enriched = 0
+            enriched, reach = 0, w2c.root_of_reach(distances)
             for start in range(0, len(texts), _BATCH):
                 words = [telling(text, statistics) for text in texts[start : start + _BATCH]]
                 queries = list(map(w2c.pairs, words))
@@ -119,7 +119,9 @@ class Wikipedia:
                     ):
                         own += w2c.pairs(more)
                         enriched += bool(more)
-                scores = w2c.scores(client, self.index.name, queries, self.categories.numbers, distances)
+                scores = (
+                    w2c.scores(client, self.index.name, queries, self.categories.numbers, distances) / reach
+                )
                 found += best(scores / scores.sum(axis=1, keepdims=True).clip(1e-9), topics, k)
                 advance(len(words))
         if fresh:

@@ -106,7 +106,8 @@ class Categories:
     def _with_any_word(self, text: str) -> list[int]:
         words, stems = self._words
         wanted = set(stem([word for word in split(text) if word.isalnum() and word not in STOP_WORDS]))
-        is_wanted = np.array([root in wanted for root in stems], bool)
+        short = tuple(word for word in wanted.difference(stems) if len(word) > 2)  # `sci` for science
+        is_wanted = np.array([root in wanted or root.startswith(short) for root in stems], bool)
         found: list[int] = np.unique(words.rows[is_wanted[words.ids]]).tolist()
         return found
 

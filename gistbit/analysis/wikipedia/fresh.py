@@ -21,7 +21,7 @@ from gistbit.text.stem import stem
 
 DOCUMENTS = 20
 MAX_WORDS = 10
-CUT_OFF = 0.05  # FEL's
+CUT_OFF = 0.003  # FEL's
 DEVIATIONS = 1.0  # WEL's cut-off is this far above the mean of the text's own candidates
 WINDOW = timedelta(hours=6)
 _DATE_TYPES = "date", "date_nanos"

@@ -1,6 +1,7 @@
 """W2C, after Mizzaro, Pavan, Scagnetto and Valenti: from a text's word pairs to articles, and up to topics.
 
 w(a) = Σ_q (N − rank + 1) / N over the searches q, and score(m) = Σ_a w(a) / (1 + distance(a, m)).
+That is divided by the root of the topic's reach, or the topic with the most below it would win every text.
 """
 
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,14 @@ def pairs(words: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))[:MAX_PAIRS] or list(words)
 
 
+def nearness(steps: NDArray[np.uint8]) -> Matrix:
+    return np.asarray((steps != NO_PATH) / (1 + steps.astype(np.float32)))
+
+
+def root_of_reach(distances: NDArray[np.uint8]) -> Matrix:
+    return np.sqrt(np.array([nearness(column).sum() for column in distances.T], np.float32).clip(1))
+
+
 def scores(
     client: OpenSearch,
     index: str,
@@ -40,12 +49,12 @@ def scores(
         found[query] = np.zeros(distances.shape[1], np.float32)
         for rank, article in enumerate(articles):
             own = [numbers[name] for name in article.get("categories", ()) if name in numbers]
-            steps = distances[own].min(axis=0, initial=NO_PATH)
-            found[query] += (steps != NO_PATH) * (1 - rank / ARTICLES) / (1.0 + steps)
+            found[query] += (1 - rank / ARTICLES) * nearness(distances[own].min(axis=0, initial=NO_PATH))
     nothing = np.zeros(distances.shape[1], np.float32)
     return np.array([sum(map(found.__getitem__, own), nothing) for own in queries])
 
 
 def _search(query: str) -> Json:
-    match = {"query": query, "fields": ["title^2", "text"], "type": "cross_fields", "operator": "and"}
+    """Articles with both words come first. A small wiki has few of those, so one word will do."""
+    match = {"query": query, "fields": ["title^2", "text"], "type": "cross_fields"}
     return {"query": {"multi_match": match}, "size": ARTICLES, "_source": ["categories"]}
