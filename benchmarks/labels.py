@@ -24,7 +24,7 @@ from benchmarks.results import INT8
 from benchmarks.sets import TOPICAL, Dataset
 from gistbit import analysis
 from gistbit.analysis import Classifier, Fresh, Prediction, Topic, Wikipedia
-from gistbit.settings import ClassifyMethod
+from gistbit.settings import MULTILINGUAL_TEACHER, ClassifyMethod
 
 NAMED = "tagmynews", "agnews-titles", "searchsnippets"
 ITALIAN = "sib200-it"
@@ -90,7 +90,8 @@ def classify(dataset: Dataset) -> dict[str, float]:
 def label(dataset: Dataset, wikipedia: Wikipedia | None) -> dict[str, float]:
     """The file is the queries alone."""
     names, texts = sorted(set(dataset.labels)), dataset.queries
-    cosines = peers.cached_minilm(texts) @ peers.minilm()([Topic(name).words for name in names]).T
+    peer = peers.minilm(MULTILINGUAL_TEACHER if dataset.name == ITALIAN else peers.MINILM)
+    cosines = peer(texts) @ peer([Topic(name).words for name in names]).T
     with indexed(dataset) as index:
         found = {
             "`label`": analysis.label(texts, names),

@@ -27,10 +27,10 @@ BITS = 256
 
 
 @cache
-def minilm() -> Encode:
+def minilm(name: str = MINILM) -> Encode:
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(MINILM, device="cpu")
+    model = SentenceTransformer(name, device="cpu")
     return partial(model.encode, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False)
 
 

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from gistbit import progress
 from gistbit.analysis.examples import examples_of, usable
-from gistbit.analysis.features import Features, Linear, Matrix, checked, encoded, softmax
+from gistbit.analysis.features import Features, Linear, Matrix, checked, encoded, opened, softmax
 from gistbit.analysis.neighbours import Neighbours
 from gistbit.index import Index
+from gistbit.model.language import warn_of_foreign
 from gistbit.model.model import Model, codes_of
 from gistbit.model.parallel import map_texts
-from gistbit.settings import ClassifyMethod, chosen
+from gistbit.settings import ENGLISH_TEACHER, ClassifyMethod, chosen
 
 Scorer: TypeAlias = Callable[[Sequence[str], Model], Matrix]
 
@@ -35,12 +36,13 @@ class Classifier:
     _examples: frozenset[str]
     _model: Model
     _scorer: Scorer
+    _is_english: bool
 
     @classmethod
-    def learn(cls, index: Index, label: str, method: str = ClassifyMethod.BLEND) -> Self:
+    def learn(cls, index: Index | str, label: str, method: str = ClassifyMethod.BLEND) -> Self:
         """From the documents that have one value in the field `label`."""
         method = chosen(ClassifyMethod, method, "method")
-        return cls.of(index, *examples_of(index, label), method)
+        return cls.of(index := opened(index), *examples_of(index, label), method)
 
     @classmethod
     def of(
@@ -48,19 +50,21 @@ class Classifier:
     ) -> Self:
         """From these texts and their labels, with the index's model."""
         method, (texts, given) = chosen(ClassifyMethod, method, "method"), usable(checked(texts), list(given))
-        labels = sorted(set(given))
+        labels, meta = sorted(set(given)), index.meta
         numbers = {name: number for number, name in enumerate(labels)}
         with progress.step(f"Learning {len(labels):,} classes from {len(texts):,} examples"):
             learn = _nearest if method == ClassifyMethod.CODES else partial(_linear, method=method)
             classes = np.array([numbers[name] for name in given])
-            scorer, accuracy = learn(texts, classes, index.model, bool(index.meta.label))
-        return cls(labels, accuracy, frozenset(texts), index.model, scorer)
+            scorer, accuracy = learn(texts, classes, index.model, bool(meta.label))
+        return cls(labels, accuracy, frozenset(texts), index.model, scorer, meta.teacher == ENGLISH_TEACHER)
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.labels):,} labels>"
 
     def classify(self, texts: Iterable[str]) -> list[Prediction]:
         texts, predictions = checked(texts), list[Prediction]()
+        if self._is_english and texts:
+            warn_of_foreign(texts, self._model)
         with progress.step("Classifying", len(texts)) as advance:
             for classes, confidences in map_texts(partial(_best, self._scorer), texts, self._model):
                 predictions += map(Prediction, map(self.labels.__getitem__, classes), confidences)

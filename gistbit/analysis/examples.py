@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gistbit import progress
-from gistbit.analysis.scores import label_name
+from gistbit.analysis.scores import GAPS, label_name
 from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest import fitting
@@ -41,12 +41,22 @@ def usable(texts: Sequence[str], labels: Sequence[object]) -> tuple[list[str], l
     """The examples that have both a text and a label."""
     if len(texts) != len(labels):
         raise InputError(f"There are {len(texts):,} texts and {len(labels):,} labels.")
-    pairs = zip(texts, map(label_name, labels), strict=True)
-    rows = [(text, label) for text, label in pairs if text and label]
-    _check_classes(Counter(label for _, label in rows))
+    rows = [
+        (text, label) for text, label in zip(texts, map(label_name, labels), strict=True) if text and label
+    ]
     if unclear := len(texts) - len(rows):
-        notices.info("Leaving out %s examples that have no text or no single label.", f"{unclear:,}")
-    return [text for text, _ in rows], [label for _, label in rows]
+        notices.info("Leaving out %s examples that have no words or no single label.", f"{unclear:,}")
+    sizes = Counter(label for _, label in rows)
+    usual = {label.casefold(): label for label, _ in reversed(sizes.most_common())}
+    if others := sorted(sizes.keys() - usual.values()):
+        notices.info(
+            "Taking %r for %r: labels that differ only in case are one.",
+            others[0],
+            usual[others[0].casefold()],
+        )
+    names = [usual[label.casefold()] for _, label in rows]
+    _check_classes(Counter(names))
+    return [text for text, _ in rows], names
 
 
 def _checked(field: str, entry: Entry) -> str:
@@ -61,7 +71,7 @@ def _checked(field: str, entry: Entry) -> str:
 def _labelled(field: str, entry: Entry) -> list[Json]:
     """A table leaves "" in a row with no label."""
     paths = [field, *(f"{field}.{name}" for name in entry.fields[field].get("fields", {}))]
-    blank = [{"term": {path: ""}} for path in paths if entry.fields[path].get("type") == "keyword"]
+    blank = [{"terms": {path: GAPS}} for path in paths if entry.fields[path].get("type") == "keyword"]
     return [has_any([field], entry.fields), {"bool": {"must_not": blank}}]
 
 

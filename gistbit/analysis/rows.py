@@ -1,7 +1,7 @@
 """A file of rows to be labelled. Its texts are held in memory, and the rows themselves wait on disk."""
 
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from gistbit import progress
+from gistbit.analysis.scores import label_name
 from gistbit.errors import InputError
 from gistbit.files import sheets
 from gistbit.files.source import scratch
@@ -66,9 +67,10 @@ class Rows:
         for number, row in enumerate(batch, len(self.ids) + 1):
             self.ids.append(scalar(row, chosen.id) if chosen.id else str(number))
             self.texts.append(mend(text_of(row, chosen.text)[:MAX_CHARACTERS]))
-        for column, values in ((chosen.truth, self.truth), (chosen.time, self.times)):
-            if column:
-                values += [scalar(row, column).strip() for row in batch]
+        if chosen.truth:
+            self.truth += [label_name(scalar(row, chosen.truth)) for row in batch]
+        if chosen.time:
+            self.times += [scalar(row, chosen.time) for row in batch]
         if self._kept:
             self._names |= dict.fromkeys(columns.names_in(batch))
             pickle.dump(batch, self._kept)
@@ -79,9 +81,7 @@ def read_rows(path: str | Path, asked: Asked, options: ReadOptions, keep: bool) 
     """All of them first, so that a bad row stops the run before anything is printed. `write` needs `keep`."""
     named = [*asked.text, *filter(None, (asked.id, asked.truth, asked.time))]
     likely = [*asked.usual_text, *filter(None, [asked.usual_truth]), "text"]
-    head, source = readers.source_of(
-        path, replace(options, columns=named, likely=likely, known=likely)
-    ).peek()
+    head, source = readers.source_of(path, replace(options, columns=named, likely=likely)).peek()
     if not head:
         raise InputError(f"{source.name} has no rows.")
     chosen, unread = _choose(head, source.name, asked), source.checked()
@@ -90,6 +90,8 @@ def read_rows(path: str | Path, asked: Asked, options: ReadOptions, keep: bool) 
         with progress.step(f"Reading {source.name}"):
             while batch := list(islice(unread, _BATCH)):
                 rows._add(batch, chosen)
+        if not any(rows.texts):
+            raise InputError(f"{source.name}: no row has text in {columns.listing(chosen.text)}. Use --text.")
         if asked.truth and not any(rows.truth):
             raise InputError(f"{source.name}: no row has one value in {asked.truth!r}.")
         yield rows
@@ -106,9 +108,12 @@ def _choose(head: list[Json], source: str, asked: Asked) -> Asked:
             raise columns.missing(source, column, names)
         return column
 
+    def usual(wanted: Iterable[str]) -> list[str]:
+        spellings = {name.casefold(): name for name in names}
+        return list(filter(has, (one if has(one) else spellings.get(one.casefold(), one) for one in wanted)))
+
     id, truth, time = (column and named(column) for column in (asked.id, asked.truth, asked.time))
-    if not truth and asked.usual_truth and has(asked.usual_truth):
-        truth = asked.usual_truth
-    text = list(map(named, asked.text)) or list(filter(has, asked.usual_text))
+    truth = truth or next(iter(usual(filter(None, [asked.usual_truth]))), None)
+    text = list(map(named, asked.text)) or usual(asked.usual_text)
     id = id or next((name for name in names if name.lower() in ID_NAMES and name not in text), None)
     return Asked(text or [columns.choose_text(head, source, [id, truth, time])], id, truth, time)

@@ -8,6 +8,8 @@ from statistics import fmean
 from gistbit.errors import InputError
 from gistbit.ingest.records import scalar
 
+GAPS = "", "-", "?", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL"  # but `None` and `NA` may be classes
+
 
 @dataclass(frozen=True)
 class ClassScore:
@@ -26,8 +28,11 @@ class Score:
 
 
 def label_name(value: object) -> str:
-    """Of a string, a number or a missing value."""
-    return value.strip() if isinstance(value, str) else scalar({"label": value}, "label")
+    """Of a string or a number. It is "" for a missing value, and for what people type in place of one."""
+    if isinstance(value, tuple | list | dict):
+        raise InputError(f"A label is a string or a number, not a {type(value).__name__}.")
+    name = value.strip() if isinstance(value, str) else scalar({"label": value}, "label")
+    return "" if name in GAPS else name
 
 
 def score(given: Iterable[object], true: Iterable[object]) -> Score:

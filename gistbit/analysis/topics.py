@@ -5,23 +5,28 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 from gistbit.analysis.features import Matrix
+from gistbit.analysis.languages import is_italian
+from gistbit.analysis.scores import label_name
 from gistbit.errors import InputError
 from gistbit.files.rows import TEXT_COLUMN
-from gistbit.ingest import columns, readers
+from gistbit.ingest import readers
+from gistbit.ingest.readers import ReadOptions
 from gistbit.ingest.records import scalar
-from gistbit.model.language import is_italian
 from gistbit.settings import Language, chosen
+from gistbit.store.schema import Json
 
 MAX_TOPICS = 1_000
 MAX_NAME = 200
 _SEAMS = re.compile(r"[\s_/&|,-]+|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
-_NAME_COLUMNS = "name", "label", TEXT_COLUMN, "1"
+_COLUMNS = ("name", "label", TEXT_COLUMN, "1"), ("description", "2"), ("categories", "3")
+_HEADER = re.compile(r'"?(name|label)"?(?:([,;]).*)?$', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,29 +52,26 @@ Labels: TypeAlias = Iterable[str | Topic] | Mapping[str, str]
 def macro_categories(language: str = Language.ENGLISH) -> list[Topic]:
     language = chosen(Language, language, "language")
     with Path(__file__).with_name("macro_categories.tsv").open(encoding="utf-8", newline="") as file:
-        return [
-            _topic(row, "name") for row in csv.DictReader(file, delimiter="\t") if row["language"] == language
-        ]
+        return [_topic(row) for row in csv.DictReader(file, delimiter="\t") if row["language"] == language]
 
 
 def read_topics(path: str | Path) -> list[Topic]:
-    """A name on each line, or a table with the columns `name`, `description` and `categories`."""
-    head, source = readers.source_of(path, readers.ReadOptions(likely=_NAME_COLUMNS[:2])).peek()
-    names = columns.names_in({key.lower(): value for key, value in row.items()} for row in head)
-    if not (column := next((name for name in _NAME_COLUMNS if name in names), None)):
-        raise (
-            columns.missing(source.name, "name", names)
-            if head
-            else InputError(f"{source.name} has no labels.")
-        )
-    return [_topic({key.lower(): value for key, value in row.items()}, column) for row in source.checked()]
+    """A name on each line, or a table of `name`, `description` and `categories`, with or without a header."""
+    rows = list(islice(readers.read(path, ReadOptions(header=False)), MAX_TOPICS + 2))
+    first = scalar(rows[0], next(iter(rows[0]), "")) if rows else ""
+    if header := _HEADER.match(first):
+        lines = [list(row.values()) for row in rows]
+        if header[2]:  # a table that was read as plain text
+            lines = list(csv.reader((line for line, *_ in lines), delimiter=header[2]))
+        rows = [dict(zip(lines[0], line, strict=False)) for line in lines[1:]]
+    return [_topic({str(key).strip().lower(): value for key, value in row.items()}) for row in rows]
 
 
-def _topic(row: dict[str, str], column: str) -> Topic:
-    categories = filter(None, map(str.strip, scalar(row, "categories").split("|")))
-    return Topic(
-        scalar(row, column).strip(), scalar(row, "description") or scalar(row, "2"), tuple(categories)
+def _topic(row: Json) -> Topic:
+    name, description, categories = (
+        next(filter(None, (scalar(row, column).strip() for column in choices)), "") for choices in _COLUMNS
     )
+    return Topic(name, description, tuple(filter(None, map(str.strip, categories.split("|")))))
 
 
 def as_topics(labels: Labels) -> list[Topic]:
@@ -77,7 +79,8 @@ def as_topics(labels: Labels) -> list[Topic]:
         raise InputError("Labels are a list, as in ['sport', 'business'].")
     if isinstance(labels, Mapping):
         labels = [Topic(str(name), description) for name, description in labels.items()]
-    topics = [label if isinstance(label, Topic) else Topic(str(label).strip()) for label in labels]
+    topics = [label if isinstance(label, Topic) else Topic(label_name(label)) for label in labels]
+    topics = [topic for topic in topics if topic != Topic("")]
     if not 2 <= len(topics) <= MAX_TOPICS:
         raise InputError(f"Give 2 to {MAX_TOPICS:,} labels to choose from, not {len(topics):,}.")
     for topic in topics:
@@ -92,10 +95,10 @@ def as_topics(labels: Labels) -> list[Topic]:
 
 def topics_for(labels: Labels | None, language: str | None, texts: Sequence[str]) -> list[Topic]:
     """With no labels, the macro-categories in `language` or in that of the texts."""
-    language = chosen(
-        Language, language or (Language.ITALIAN if is_italian(texts) else Language.ENGLISH), "language"
-    )
-    return macro_categories(language) if labels is None else as_topics(labels)
+    language = language and chosen(Language, language, "language")
+    if labels is not None:
+        return as_topics(labels)
+    return macro_categories(language or (Language.ITALIAN if is_italian(texts) else Language.ENGLISH))
 
 
 def check_count(k: int) -> None:

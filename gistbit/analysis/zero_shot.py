@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gistbit import progress
-from gistbit.analysis import company
-from gistbit.analysis.features import Matrix, checked, softmax
+from gistbit.analysis import company, languages
+from gistbit.analysis.features import Matrix, checked, opened, softmax
 from gistbit.analysis.meaning import Meaning
-from gistbit.analysis.topics import Labels, Topic, best, check_count, macro_categories, topics_for
+from gistbit.analysis.topics import Labels, Topic, best, check_count, topics_for
 from gistbit.errors import InputError
 from gistbit.hashing.transformer import load_teacher
 from gistbit.index import Index
 from gistbit.kb.builtin import builtin_enricher
-from gistbit.model import language as languages
+from gistbit.model.language import warn_of_foreign
 from gistbit.progress import notices
 from gistbit.settings import AUTO, BEST_LABELS, ENGLISH_TEACHER, MULTILINGUAL_TEACHER, FitOptions, Language
 
@@ -31,7 +31,7 @@ def label(
     *,
     k: int = BEST_LABELS,
     language: str | None = None,
-    index: Index | None = None,
+    index: Index | str | None = None,
     teacher: str | None = AUTO,
 ) -> list[dict[str, float]]:
     """For each text its best `k` labels, with their shares. Give the texts together: they inform each other.
@@ -48,8 +48,7 @@ def label(
     topics = topics_for(labels, language, distinct)
     if not distinct:
         return [{} for _ in texts]
-    is_italian = language == Language.ITALIAN or topics == macro_categories(Language.ITALIAN)
-    meaning = Meaning(index.model) if index else _meaning(distinct, teacher, is_italian)
+    meaning = _lent(opened(index), distinct) if index else _taught(distinct, topics, teacher, language)
     found: list[dict[str, float]] = []
     with progress.step("Labelling", len(distinct)) as advance:
         for scores in _scores(distinct, topics, meaning):
@@ -59,12 +58,20 @@ def label(
     return [labelled.get(text, {}).copy() for text in texts]
 
 
-def _meaning(texts: Sequence[str], teacher: str | None, is_italian: bool) -> Meaning:
-    enricher = builtin_enricher()
-    share, foreign_texts = languages.measure_by(texts, enricher.speller)
-    is_foreign = share < languages.MIN_ENGLISH or foreign_texts > languages.MAX_FOREIGN_TEXTS or is_italian
+def _lent(index: Index, texts: Sequence[str]) -> Meaning:
+    if index.meta.teacher == ENGLISH_TEACHER:
+        warn_of_foreign(texts, index.model)
+    return Meaning(index.model)
+
+
+def _taught(texts: Sequence[str], topics: list[Topic], teacher: str | None, language: str | None) -> Meaning:
+    enricher, names = builtin_enricher(), [phrase for topic in topics for phrase in topic.phrases]
+    is_foreign = language == Language.ITALIAN or languages.is_foreign(texts)
+    is_foreign |= not language and languages.are_foreign_names(names)
     if not teacher and is_foreign:
-        raise InputError("The built-in graph reads only English. Leave out --teacher none.")
+        raise InputError(
+            "These texts or labels seem foreign, and the graph reads only English. Leave out --teacher none."
+        )
     if not teacher:
         return Meaning(enricher)
     if teacher == AUTO:

@@ -24,10 +24,11 @@ def check_target(path: str | Path, *inputs: str | Path) -> None:
         raise InputError(f"The output would overwrite the input {path}. Name another file.")
 
 
-def writer(file: IO[str], suffix: str) -> Any:
+def writer(file: IO[str], suffix: str, ending: str = "\r\n") -> Any:
+    """Only the characters of the `ending` get a cell quoted, and a lone carriage return ends a row too."""
     if suffix == ".csv":
         file.write("\ufeff")  # or Excel garbles every accent
-    return csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
+    return csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",", lineterminator=ending)
 
 
 def write(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

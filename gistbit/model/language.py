@@ -1,6 +1,5 @@
 """Suit the teacher and the graph to the language of a corpus."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -11,19 +10,19 @@ from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import AUTO, ENGLISH_TEACHER, MULTILINGUAL_TEACHER, FitOptions
 from gistbit.text.bags import totals
-from gistbit.text.segment import segment, split
+from gistbit.text.segment import segment
 from gistbit.text.spelling import Speller
-from gistbit.text.stem import STOP_WORDS, UNSEARCHED_WORDS, stem
+from gistbit.text.stem import STOP_WORDS, stem
 
 SAMPLE = 3_000
 MIN_ENGLISH = 0.65  # of the words. English names and jargon reach .87, and French, the nearest, about .5.
 MAX_FOREIGN_TEXTS = 0.1
-MIN_ITALIAN = 0.03  # of the words
-_ITALIAN = "il di che è gli della dell degli delle dei nel nella alla allo sono più anche per sul dal"
 _DOUBT = 10  # English words that every corpus is credited with, so that a few odd names decide nothing
 
 
-def measure(texts: Sequence[str], are_english: Callable[[list[str]], list[bool]]) -> tuple[float, float]:
+def measure(
+    texts: Sequence[str], are_english: Callable[[list[str]], list[bool]], doubt: float = _DOUBT
+) -> tuple[float, float]:
     """The share of words that are English, and of texts that plainly are not. Short words tell nothing."""
     words = segment(texts[:SAMPLE])
     tells = np.array(
@@ -34,21 +33,12 @@ def measure(texts: Sequence[str], are_english: Callable[[list[str]], list[bool]]
     ours, others = (
         totals((tells & one)[words.ids], words.rows, words.texts) for one in (is_known, ~is_known)
     )
-    share = (ours.sum() + _DOUBT) / (ours.sum() + others.sum() + _DOUBT)
+    share = (ours.sum() + doubt) / (ours.sum() + others.sum() + doubt)
     return float(share), float(((others >= 3) & (others > ours)).mean())
 
 
-def measure_by(texts: Sequence[str], speller: Speller) -> tuple[float, float]:
-    return measure(texts, lambda words: [offer is None for offer in speller.offers(words)])
-
-
-def is_italian(texts: Sequence[str]) -> bool:
-    """By small words that neither English nor its other neighbours use much."""
-    words = Counter(word for text in texts[:SAMPLE] for word in split(text))
-    italian, english = (
-        sum(words[word] for word in small) for small in (_ITALIAN.split(), UNSEARCHED_WORDS - {"a", "in"})
-    )
-    return italian > max(english, MIN_ITALIAN * words.total())
+def measure_by(texts: Sequence[str], speller: Speller, doubt: float = _DOUBT) -> tuple[float, float]:
+    return measure(texts, lambda words: [offer is None for offer in speller.offers(words)], doubt)
 
 
 def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> tuple[FitOptions, PackedGraph]:

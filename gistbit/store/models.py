@@ -48,16 +48,16 @@ def save(client: OpenSearch, owner: str, data: bytes, graph: PackedGraph) -> Non
                 body = {"model": model, "name": owner, "parts": len(starts), "data": part}
                 client.index(index=INDEX, id=f"{name}-{number}", body=body)
     client.indices.refresh(index=INDEX)
-    _cache(model, data)
+    cache(model, data)
 
 
 def load(client: OpenSearch, model: str) -> Model:
     with suppress(OSError):
-        if fingerprint(data := _cache_path(model).read_bytes()) == model:
+        if fingerprint(data := cache_path(model).read_bytes()) == model:
             return tensors.loads(Model, data)
     if fingerprint(data := _download(client, model)) != model:
         raise _damaged(model)
-    _cache(model, data)
+    cache(model, data)
     return tensors.loads(Model, data)
 
 
@@ -91,7 +91,8 @@ def delete(client: OpenSearch, model: str) -> None:
         client.delete(index=INDEX, id=part["_id"], ignore=404)
     client.indices.refresh(index=INDEX, ignore_unavailable=True)
     with suppress(OSError):
-        _cache_path(model).unlink()
+        for path in cache_path(model).parent.glob(f"{model}.*"):
+            path.unlink()
 
 
 def _download(client: OpenSearch, name: str) -> bytes:
@@ -111,15 +112,15 @@ def _damaged(name: str) -> ModelError:
     )
 
 
-def _cache_path(model: str) -> Path:
+def cache_path(model: str, suffix: str = "safetensors") -> Path:
     if not re.fullmatch("[0-9a-f]+", model):  # it comes from the cluster, and must not steer a path
         raise ModelError(f"The index names its model {model!r}, which is no fingerprint.")
-    return settings.private_folder("models") / f"{model}.safetensors"
+    return settings.private_folder("models") / f"{model}.{suffix}"
 
 
-def _cache(model: str, data: bytes) -> None:
+def cache(model: str, data: bytes, suffix: str = "safetensors") -> None:
     with (
         suppress(OSError),
-        replacing(_cache_path(model)) as file,
+        replacing(cache_path(model, suffix)) as file,
     ):  # a machine with a read-only disk still searches
         file.write(data)

@@ -15,7 +15,7 @@ from gistbit.analysis.wikipedia import w2c
 from gistbit.analysis.wikipedia.categories import Categories
 from gistbit.analysis.wikipedia.fresh import Fresh
 from gistbit.analysis.wikipedia.searches import telling
-from gistbit.analysis.wikipedia.times import period
+from gistbit.analysis.wikipedia.times import periods
 from gistbit.errors import InputError, NotFoundError
 from gistbit.files import source
 from gistbit.index import Index
@@ -91,16 +91,17 @@ class Wikipedia:
         k: int = BEST_LABELS,
         language: str | None = None,
         method: str | None = None,
-        fresh: Fresh | None = None,
+        fresh: Fresh | str | None = None,
         times: Sequence[object] | None = None,
     ) -> list[dict[str, float]]:
         """As `analysis.label`, by `w2c`, or with `fresh` by `fel` or `wel`. With no `times`, it is now."""
+        fresh = Fresh(fresh) if isinstance(fresh, str) else fresh
         texts, method = checked(texts), _method(method, fresh)
         check_count(k)
         if times is not None and len(times) != len(texts):
             raise InputError(f"There are {len(texts):,} texts and {len(times):,} times.")
         moments = [datetime.now(UTC)] * len(texts) if times is None else times
-        periods = [period(time, number) for number, time in enumerate(moments, 1)] if fresh else []
+        written = periods(list(moments)) if fresh else []
         topics, found = topics_for(labels, language, texts), []
         client, distances = patient(self.index.client), self.categories.distances(topics)
         with explained(self.index.client), progress.step("Labelling", len(texts)) as advance:
@@ -113,7 +114,7 @@ class Wikipedia:
                 words = [telling(text, statistics) for text in texts[start : start + _BATCH]]
                 queries = list(map(w2c.pairs, words))
                 if fresh:
-                    when, adapts = periods[start : start + _BATCH], method == LabelMethod.WEL
+                    when, adapts = written[start : start + _BATCH], method == LabelMethod.WEL
                     for own, more in zip(
                         queries, fresh.words(client, words, when, statistics, adapts), strict=True
                     ):

@@ -12,19 +12,20 @@ from opensearchpy import OpenSearch, helpers
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from gistbit import progress, settings
+from gistbit import progress
 from gistbit.analysis.topics import Topic
 from gistbit.errors import InputError
 from gistbit.files import tensors
-from gistbit.files.output import replacing
 from gistbit.ingest.columns import listing
 from gistbit.progress import notices
+from gistbit.store import models
 from gistbit.store.entry import Entry
 from gistbit.store.schema import Json
 from gistbit.text.segment import Words, segment, split
 from gistbit.text.stem import STOP_WORDS, stem
 
 NO_PATH = 255
+_CACHE = "categories"
 _SHOWN = {"bool": {"filter": {"exists": {"field": "category"}}, "must_not": {"term": {"hidden": True}}}}
 
 
@@ -50,17 +51,16 @@ class Categories:
     @classmethod
     def load(cls, client: OpenSearch, entry: Entry) -> Self:
         count = client.count(index=entry.name, body={"query": _SHOWN})["count"]
-        state, file = f"{entry.build} {count}", f"{entry.meta.name}.safetensors"
+        state = f"{entry.build} {count}"
         with suppress(OSError):
             if (
-                kept := tensors.loads(cls, (settings.private_folder("categories") / file).read_bytes())
+                kept := tensors.loads(cls, models.cache_path(entry.meta.model, _CACHE).read_bytes())
             ).state == state:
                 return kept
         with progress.step("Reading the category graph"):
             hits = helpers.scan(client, {"query": _SHOWN}, index=entry.name, size=5_000)
             read = cls.of((hit["_source"] for hit in hits), state)
-        with suppress(OSError), replacing(settings.private_folder("categories") / file) as cache:
-            cache.write(tensors.dumps(read))
+        models.cache(entry.meta.model, tensors.dumps(read), _CACHE)
         return read
 
     @cached_property
@@ -81,13 +81,13 @@ class Categories:
         return found
 
     def _roots(self, topics: Sequence[Topic]) -> list[list[int]]:
-        """The categories of a topic's name. Where there is none, those that have a word of it."""
+        """The categories of a topic's name. Where there is none, those that have its words."""
         plain = {name.casefold(): number for name, number in self.numbers.items()}
         roots, lacking = [], []
         for topic in topics:
             names = topic.categories or (topic.name, topic.words)
             if not (own := sorted({plain[key] for name in names if (key := name.casefold()) in plain})):
-                if own := self._with_any_word(" ".join(names)):
+                if own := self._with_words(topic):
                     shown = listing(sorted((self.names[number] for number in own), key=len)[:3])
                     notices.info(
                         "%r is no category, so it stands for %d such as %s.", topic.name, len(own), shown
@@ -103,13 +103,20 @@ class Categories:
             notices.warning("No category has the name %s, so no text gets such a label.", listing(lacking))
         return roots
 
-    def _with_any_word(self, text: str) -> list[int]:
-        words, stems = self._words
-        wanted = set(stem([word for word in split(text) if word.isalnum() and word not in STOP_WORDS]))
-        short = tuple(word for word in wanted.difference(stems) if len(word) > 2)  # `sci` for science
-        is_wanted = np.array([root in wanted or root.startswith(short) for root in stems], bool)
-        found: list[int] = np.unique(words.rows[is_wanted[words.ids]]).tolist()
-        return found
+    def _with_words(self, topic: Topic) -> list[int]:
+        """A label's name may list several subjects, so one word of it will do. A category needs all."""
+        groups = [split(name) for name in topic.categories] or [[word] for word in split(topic.words)]
+        wanted = (
+            [self._with_word(word) for word in group if word.isalnum() and word not in STOP_WORDS]
+            for group in groups
+        )
+        return sorted(set[int]().union(*(set.intersection(*each) for each in wanted if each)))
+
+    def _with_word(self, word: str) -> set[int]:
+        (words, stems), (root,) = self._words, stem([word])
+        is_short_form = len(root) > 2 and root not in stems  # `sci` for science
+        is_wanted = np.array([one.startswith(root) if is_short_form else one == root for one in stems], bool)
+        return set(words.rows[is_wanted[words.ids]].tolist())
 
     @cached_property
     def _words(self) -> tuple[Words, list[str]]:

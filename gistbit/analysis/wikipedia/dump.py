@@ -62,7 +62,9 @@ def _pages(file: IO[bytes], namespaces: dict[str, str]) -> Iterator[dict[str, st
         try:
             parser.Parse(block, not block)
         except expat.ExpatError as error:
-            raise InputError(f"it is not a whole XML dump: {error}.") from error
+            raise InputError(
+                f"it is not a whole XML dump ({expat.ErrorString(error.code)}, line {error.lineno})."
+            ) from error
         yield from pages.done
         pages.done.clear()
         pages.unfinished += len(block)

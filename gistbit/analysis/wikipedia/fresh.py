@@ -36,6 +36,12 @@ class Fresh:
     time: str | None = None
     window: timedelta | None = None  # before and after a text's time
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.index, str) or not isinstance(self.window, timedelta | None):
+            raise InputError(
+                "Fresh takes an index's name and a timedelta, as in Fresh('news', window=timedelta(1))."
+            )
+
     def settled(self, client: OpenSearch, has_times: bool) -> Self:
         """With its fields named and, if anything speaks of time, a window."""
         found = catalog.mappings(client, schema.check_name(self.index, pattern=True))
@@ -66,7 +72,7 @@ class Fresh:
         self,
         client: OpenSearch,
         texts: Sequence[list[str]],
-        periods: Sequence[Period],
+        periods: Sequence[Period | None],
         language: TermStatistics,
         adapts: bool,
     ) -> Iterator[list[str]]:
@@ -87,7 +93,9 @@ class Fresh:
     def _stored(self) -> list[str]:
         return [path.rpartition(".")[0] or path for path in self.text]
 
-    def _search(self, words: list[str], period: Period) -> Json:
+    def _search(self, words: list[str], period: Period | None) -> Json:
+        if not period:
+            return {"size": 0, "query": {"match_none": {}}}
         match = {"query": " ".join(words[: schema.CLAUSES // len(self.text)]), "fields": self.text}
         query: Json = {"must": {"multi_match": match}}
         if self.time and self.window:

@@ -1,13 +1,18 @@
 """When a text was written, and how wide a window is."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from gistbit.errors import InputError
 from gistbit.files import spellings
+from gistbit.files.spellings import DateOrder
+from gistbit.ingest.records import is_missing
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_TWEET = "%a %b %d %H:%M:%S %z %Y"
 _DAY = timedelta(days=1).total_seconds()
 
 
@@ -21,17 +26,40 @@ class Period(NamedTuple):
         return max(self.start - window.total_seconds(), 0), max(self.end + window.total_seconds(), 0)
 
 
-def period(time: object, number: int) -> Period:
-    """A time with no zone is in UTC, as OpenSearch takes it."""
-    text = time.isoformat() if isinstance(time, date) else str(time).strip()
+def periods(times: Sequence[object]) -> list[Period | None]:
+    """None for a blank. A time with no zone is in UTC, and 13/3/2024 says that days come first."""
+    each = [_readings(time, number) for number, time in enumerate(times, 1)]
+    orders = set(DateOrder).intersection(*filter(None, each))
+    found: list[Period | None] = []
+    for number, readings in enumerate(each, 1):
+        if len(plain := {readings[order] for order in orders or readings if readings}) > 1 or (
+            readings and not orders
+        ):
+            shown = str(times[number - 1])[:40]
+            raise InputError(
+                f"Row {number}'s time, {shown!r}, can be read in two ways. Write it as 2024-03-01 14:30."
+            )
+        found.append(_period(plain.pop()) if plain else None)
+    return found
+
+
+def _readings(time: object, number: int) -> dict[str, str]:
+    """In ISO's form, under each order of day and month that can have written it."""
+    if not (
+        text := "" if is_missing(time) else time.isoformat() if isinstance(time, date) else str(time).strip()
+    ):
+        return {}
     if epoch := re.fullmatch(r"(\d{9,10})(\d{3})?(\.\d+)?", text, re.ASCII):  # seconds or milliseconds
-        return Period(int(epoch[1]), int(epoch[1]))
-    found = spellings.readings(text)
-    plain = set(found.plain.values()) if found and found.is_date else set()
-    if len(plain) != 1:
-        fault = "can be read in two ways" if plain else "is no date"
-        raise InputError(f"Row {number}'s time, {text[:40]!r}, {fault}. Write it as 2024-03-01 14:30.")
-    moment = datetime.fromisoformat(text := plain.pop())
+        text = datetime.fromtimestamp(int(epoch[1]), UTC).isoformat()
+    with suppress(ValueError):
+        text = datetime.strptime(text, _TWEET).isoformat()
+    if not ((found := spellings.readings(text)) and found.is_date):
+        raise InputError(f"Row {number}'s time, {text[:40]!r}, is no date. Write it as 2024-03-01 14:30.")
+    return found.plain
+
+
+def _period(text: str) -> Period:
+    moment = datetime.fromisoformat(text)
     start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return Period(start, start + _DAY * ("T" not in text))
 

@@ -32,7 +32,7 @@ def nearness(steps: NDArray[np.uint8]) -> Matrix:
 
 
 def root_of_reach(distances: NDArray[np.uint8]) -> Matrix:
-    return np.sqrt(np.array([nearness(column).sum() for column in distances.T], np.float32).clip(1))
+    return np.array([max(nearness(column).sum(), 1) ** 0.5 for column in distances.T], np.float32)
 
 
 def scores(

@@ -74,7 +74,7 @@ def held(edges: Iterable[Edge]) -> Iterable[Edge]:
 
 
 def write(edges: Iterable[Edge], file: IO[str], suffix: str) -> None:
-    writer = sheets.writer(file, suffix)
+    writer = sheets.writer(file, suffix, "\n")
     writer.writerow(["term", "relation", "target", "weight", "sense"])
     writer.writerows(
         (_mark(term), cells.spell_relation(relation), _mark(target), cells.spell_weight(weight), _mark(sense))
