@@ -31,7 +31,9 @@ def watch(*arguments: str) -> tuple[list[Line], list[Sample], float]:
     start = time.perf_counter()
     with (
         ThreadPoolExecutor(1) as sampler,
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process,
+        subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
+        ) as process,
     ):
         sampling = sampler.submit(_sample, process, start)
         lines = [(time.perf_counter() - start, line.strip()) for line in process.stderr or ()]

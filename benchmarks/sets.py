@@ -61,10 +61,13 @@ def names_in(data: Path) -> list[str]:
     return [name for name in TOPICAL + JUDGED if name in found] + sorted(found - {*TOPICAL, *JUDGED})
 
 
-def load(folder: Path) -> Dataset:
-    """A BEIR document's title and text are joined, so that every method reads the same words."""
+def load(folder: Path, part: str = "") -> Dataset:
+    """A BEIR document's title and text are joined, so that every method reads the same words.
+
+    The `part` "-tune" has the tuning queries.
+    """
     topical = not (folder / "qrels.tsv").exists()
-    questions = list(read_questions(folder / "queries.jsonl", label="label" if topical else None))
+    questions = list(read_questions(folder / f"queries{part}.jsonl", label="label" if topical else None))
     documents = [
         {
             "id": str(row.get("_id", row.get("id", number))),
@@ -73,7 +76,7 @@ def load(folder: Path) -> Dataset:
         }
         for number, row in enumerate(read(folder / "corpus.jsonl"))
     ]
-    judge = _by_label(documents, questions) if topical else read_qrels(folder / "qrels.tsv")
+    judge = _by_label(documents, questions) if topical else read_qrels(folder / f"qrels{part}.tsv")
     return Dataset(folder.name, topical, documents, list(filter(judge.relevant, questions)), judge)
 
 

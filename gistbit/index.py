@@ -25,6 +25,7 @@ from gistbit.model.model import Model
 from gistbit.search_templates import templates
 from gistbit.search_templates.hits import Results
 from gistbit.search_templates.options import Options, check_weight
+from gistbit.search_templates.request import Opened
 from gistbit.search_templates.searcher import Searcher
 from gistbit.settings import AUTO, DEFAULT_BITS, FitOptions
 from gistbit.store import catalog, models, schema
@@ -246,9 +247,14 @@ class Index:
             self._searcher.reopen(client)
 
     @property
-    def model(self) -> Model:
+    def opened(self) -> Opened:
+        """Its fields and its model, as of the last minute."""
         with explained(self.client):
-            return self._searcher.opened.model
+            return self._searcher.opened
+
+    @property
+    def model(self) -> Model:
+        return self.opened.model
 
     @property
     def meta(self) -> Meta:

@@ -18,6 +18,7 @@ ENGLISH_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_TEACHER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WIKIPEDIA = "wikipedia"  # the index, unless it is given another name
 BEST_LABELS = 5
+DUPLICATE_THRESHOLD = 0.65
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -43,6 +44,23 @@ class LabelMethod(StrEnum):
 class Language(StrEnum):
     ENGLISH = "en"
     ITALIAN = "it"
+
+
+class Representation(StrEnum):
+    CODES = "codes"
+    LSSM = "lssm"
+    GSSM = "gssm"
+
+
+class Vectors(StrEnum):
+    SD2V = "sd2v"
+    SD2VR = "sd2vr"
+
+
+class Expansion(StrEnum):
+    WORDS = "words"
+    CONCEPTS = "concepts"
+    BOTH = "both"
 
 
 def chosen(kind: type[Choice], value: str, what: str) -> Choice:

@@ -25,7 +25,7 @@ def examples_of(index: Index, field: str) -> tuple[list[str], list[str]]:
     """Texts and their labels, in random order."""
     with explained(index.client), progress.step("Reading the examples"):
         entry = catalog.require(client := patient(index.client), index.name)
-        field = _checked(field, entry)
+        field = known_field(field, entry)
         asked = replace(entry, meta=replace(entry.meta, label=field))
         sample = fitting.drawn(client, asked, MAX_EXAMPLES, 0, _labelled(field, entry))
     if not any(sample.labels):
@@ -59,7 +59,7 @@ def usable(texts: Sequence[str], labels: Sequence[object]) -> tuple[list[str], l
     return [text for text, _ in rows], names
 
 
-def _checked(field: str, entry: Entry) -> str:
+def known_field(field: str, entry: Entry) -> str:
     """A keyword's values are those of the field that it belongs to."""
     if field not in entry.fields or schema.is_ours(field):
         own = [path for path in entry.fields if not schema.is_ours(path)]

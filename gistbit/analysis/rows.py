@@ -21,7 +21,7 @@ from gistbit.store.schema import Json, text_of, values_at
 from gistbit.text.normalize import mend
 from gistbit.text.segment import MAX_CHARACTERS
 
-_BATCH = 2_000
+BATCH = 2_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Rows:
             while True:
                 yield from pickle.load(self._kept)
 
-    def _add(self, batch: list[Json], chosen: Asked) -> None:
+    def add(self, batch: list[Json], chosen: Asked) -> None:
         for number, row in enumerate(batch, len(self.ids) + 1):
             self.ids.append(scalar(row, chosen.id) if chosen.id else str(number))
             self.texts.append(mend(text_of(row, chosen.text)[:MAX_CHARACTERS]))
@@ -88,8 +88,8 @@ def read_rows(path: str | Path, asked: Asked, options: ReadOptions, keep: bool) 
     with scratch() as kept:
         rows = Rows(kept if keep else None)
         with progress.step(f"Reading {source.name}"):
-            while batch := list(islice(unread, _BATCH)):
-                rows._add(batch, chosen)
+            while batch := list(islice(unread, BATCH)):
+                rows.add(batch, chosen)
         if not any(rows.texts):
             raise InputError(f"{source.name}: no row has text in {columns.listing(chosen.text)}. Use --text.")
         if asked.truth and not any(rows.truth):

@@ -9,11 +9,14 @@ from rich.text import Text
 from gistbit.cli.options import AsJson, Cluster, Name, QueryColumn, open_index, with_cluster
 from gistbit.cli.terminal import console, print_json, table
 from gistbit.errors import InputError
+from gistbit.index import Index
 from gistbit.ingest.queries import read_questions
 from gistbit.progress import notices
+from gistbit.settings import Vectors
 
 if TYPE_CHECKING:
     from gistbit.evaluation import Comparison
+    from gistbit.evaluation.compare import Search
 
 
 @with_cluster
@@ -36,6 +39,9 @@ def compare(
     tune: Annotated[
         bool, typer.Option("--tune", help="Find hybrid's weight on half of the queries, and store it.")
     ] = False,
+    sd2v: Annotated[
+        bool, typer.Option("--sd2v", help="Add BM25, re-ranked and expanded by SD2V and by SD2VR.")
+    ] = False,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with charts and examples.")
     ] = None,
@@ -46,16 +52,18 @@ def compare(
     Example: gistbit compare shop --queries queries.jsonl --qrels qrels.tsv --report shop.html
     """
     from gistbit import evaluation  # slow to import, and no other command needs it
+    from gistbit.evaluation import pages
 
     if (qrels is None) == (label is None):
         raise InputError("Say what is relevant, with either --qrels FILE or --label COL.")
-    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
-        raise InputError(f"The report must be an .html file in a folder that exists, not {report}.")
+    if report:
+        pages.check_target(report)
     own = evaluation.read_baseline(baseline) if baseline else None
     index = open_index(name, cluster)
     judge = evaluation.read_qrels(qrels) if qrels else evaluation.ByLabel(index.client, name, label or "")
+    more = _joint_ways(index) if sd2v else {}
     comparison = evaluation.compare(
-        index, list(read_questions(queries, column, label, index.meta.text)), judge, own, tune
+        index, list(read_questions(queries, column, label, index.meta.text)), judge, own, tune, more
     )
     (_print_json if as_json else _print_table)(comparison)
     if comparison.weight is not None:
@@ -70,6 +78,12 @@ def compare(
 
         report.write_text(render(comparison, name, index.meta.text), encoding="utf-8", errors="replace")
         notices.info("Wrote %s.", report)
+
+
+def _joint_ways(index: Index) -> dict[str, "Search"]:
+    from gistbit.analysis import JointSearch
+
+    return {name: way for kind in Vectors for name, way in JointSearch(index, kind).ways().items()}
 
 
 def _print_json(comparison: "Comparison") -> None:

@@ -23,6 +23,13 @@ def check_output(output: str | None, as_json: bool, *inputs: str) -> None:
         sheets.check_target(output, *inputs)
 
 
+def write(rows: "Rows", added: Columns, output: str | None) -> None:
+    if output:
+        rows.write(output, added)
+        if output != STDOUT:
+            notices.info("Wrote %s rows to %s.", f"{len(rows.ids):,}", output)
+
+
 def show(
     rows: "Rows",
     added: Columns,
@@ -30,10 +37,7 @@ def show(
     output: str | None,
 ) -> None:
     """The first of the `added` columns is the label. `lines` are given for --json."""
-    if output:
-        rows.write(output, added)
-        if output != STDOUT:
-            notices.info("Wrote %s rows to %s.", f"{len(rows.ids):,}", output)
+    write(rows, added, output)
     if lines is not None:
         print_json_lines({"id": id, **line} for id, line in zip(rows.ids, lines, strict=True))
     elif not output:

@@ -17,9 +17,12 @@ from gistbit.cli.options import (
     open_index,
     with_cluster,
 )
+from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest.queries import read_questions
+from gistbit.search_templates.hits import Results
 from gistbit.search_templates.templates import Mode
+from gistbit.settings import Expansion, Vectors
 
 ModeOption = Annotated[Mode, typer.Option("--mode", help="How to rank.")]
 PageSize = Annotated[int, typer.Option("-k", help="How many hits.")]
@@ -50,6 +53,13 @@ def search(
     facets: Facets = None,
     highlight: Highlight = False,
     explain: Explain = False,
+    rerank: Annotated[
+        Vectors | None, typer.Option(help="Order the best 50 again, with these joint vectors.")
+    ] = None,
+    expand: Annotated[
+        Vectors | None, typer.Option(help="Add the nearest items of these joint vectors.")
+    ] = None,
+    expand_by: Annotated[Expansion | None, typer.Option(help="Which items. Default: both.")] = None,
     show_query: Annotated[
         bool, typer.Option("--show-query", help="Print the request instead of sending it.")
     ] = False,
@@ -60,17 +70,32 @@ def search(
     Example: gistbit search news "upcoming apple products" --filter 'year>=2020' --explain
     """
     options.check_one_input(text, queries)
+    if (rerank and expand and rerank != expand) or (expand_by and not expand):
+        raise InputError("--expand-by needs --expand, which needs the same vectors as any --rerank.")
     index = open_index(name, cluster)
     fields = index.meta.text
     texts: Iterable[str] = [text or ""]
     if queries:
         texts = (question.text for question in read_questions(queries, column, likely=fields))
     how = _how(mode, k, offset, filters, facets, highlight or not (as_json or show_query), explain)
+    by, joint = expand and (expand_by or Expansion.BOTH), None
+    if vectors := rerank or expand:
+        from gistbit.analysis import JointSearch
+
+        joint = JointSearch(index, vectors)
     if show_query:
         for query in texts:
-            _print_request(index, index.request(query, **how), as_json)
+            _print_request(
+                index, index.request(query, **joint.expanded(query, mode, by, how) if joint else how), as_json
+            )
         return
-    for results in index.search_many(texts, **how):
+    if joint:
+        pages: Iterable[Results] = (
+            joint.search(query, rerank=bool(rerank), expand=by, **how) for query in texts
+        )
+    else:
+        pages = index.search_many(texts, **how)
+    for results in pages:
         hits.show(results, fields, as_json, heading=bool(queries))
 
 

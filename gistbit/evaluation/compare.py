@@ -1,9 +1,10 @@
 """Run every mode on the same queries, and score them."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from string import ascii_lowercase
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -73,7 +74,7 @@ class Comparison:
 
     @property
     def letters(self) -> dict[str, str]:
-        return dict(zip(self.runs, "abcdefgh", strict=False))
+        return dict(zip(self.runs, ascii_lowercase, strict=False))
 
     def marks(self, mode: str, metric: str) -> str:
         return "".join(self.letters[other] for other in self.beats[metric][mode])
@@ -85,8 +86,9 @@ def compare(
     judge: ByQrels | ByLabel,
     baseline: Baseline | None = None,
     tune: bool = False,
+    more: Mapping[str, Search] | None = None,
 ) -> Comparison:
-    """Queries with no relevant document are left out, as no mode could score on them."""
+    """Queries with no relevant document are left out, as no mode could score on them. `more` are rows."""
     judged = [question for question in questions if judge.relevant(question)]
     if not judged:
         raise InputError(
@@ -100,6 +102,7 @@ def compare(
         return index.search(text, k, Mode.HYBRID, lexical=lexical, weight=weight)
 
     ways: dict[str, Search] = {str(mode): partial(index.search, mode=mode) for mode in Mode}
+    ways |= more or {}
     if baseline:
         judged = baseline.runnable(index.client, index.name, judged)
         ways |= {BASELINE: partial(baseline.search, index.client, index.name), WITH_BASELINE: hybrid}

@@ -7,17 +7,29 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from gistbit.evaluation.compare import Comparison
+from gistbit.evaluation.pages import render_page
 from gistbit.evaluation.significance import ALPHA
 from gistbit.store.schema import text_of
 
 METRIC = "ndcg@10"
 EXAMPLES = 5
 # Told apart with any colour vision.
-_COLOURS = ("#8a8f98", "#e69f00", "#56b4e9", "#0072b2", "#000000", "#009e73", "#cc79a7")
+_COLOURS = (
+    "#8a8f98",
+    "#e69f00",
+    "#56b4e9",
+    "#0072b2",
+    "#000000",
+    "#009e73",
+    "#cc79a7",
+    "#d55e00",
+    "#f0e442",
+    "#332288",
+    "#44aa99",
+)
 
 
 @dataclass(frozen=True)
@@ -63,10 +75,8 @@ def _bars(values: dict[str, dict[str, float]], width: float, label: str) -> str:
 
 def render(comparison: Comparison, name: str, text_fields: Sequence[str]) -> str:
     runs = comparison.runs
-    pages = Environment(
-        loader=PackageLoader("gistbit.evaluation", "."), autoescape=True, undefined=StrictUndefined
-    )
-    return pages.get_template("report.html").render(
+    return render_page(
+        "evaluation/report.html",
         name=name,
         comparison=comparison,
         metric=METRIC,

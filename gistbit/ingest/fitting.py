@@ -6,11 +6,10 @@ import platform
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeAlias
 
-from opensearchpy import OpenSearch, helpers
+from opensearchpy import OpenSearch
 
 from gistbit import progress
 from gistbit.errors import InputError, ModelError
@@ -23,9 +22,10 @@ from gistbit.model import language
 from gistbit.model.model import Model
 from gistbit.progress import notices
 from gistbit.settings import FitOptions
-from gistbit.store import members, models
+from gistbit.store import models
 from gistbit.store.entry import Entry, has_any
 from gistbit.store.meta import Meta
+from gistbit.store.scan import scan
 from gistbit.store.schema import Json
 from gistbit.text.segment import MAX_CHARACTERS
 
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 SAMPLE = 250_000  # the cells need the most
 SAMPLE_BYTES = 2**25
-_PAGE = 2_000
 _GLANCE = 200
 
 Prepare: TypeAlias = Callable[[Meta], None]
@@ -131,18 +130,10 @@ def glance(client: OpenSearch, entry: Entry) -> Sample:
 def drawn(client: OpenSearch, entry: Entry, size: int, seed: int, among: Sequence[Json] = ()) -> Sample:
     """About `size` texts, evenly from the documents that pass these filters."""
     meta, wanted = entry.meta, {"bool": {"filter": [has_any(entry.searched, entry.fields), *among]}}
-    found = members.resolve(client, entry.name)
-    params = {"ignore_unavailable": "true"} | members.as_stored(found)
-    counting = {"query": wanted, "size": 0, "track_total_hits": True}
-    total = client.search(index=entry.name, body=counting, params=dict(params))["hits"]["total"]["value"]
-    by_chance = {"random_score": {"seed": seed, "field": "_seq_no"}, "boost_mode": "replace"}
-    query = {"function_score": {"query": wanted, **by_chance, "min_score": max(1 - size / max(total, 1), 0)}}
-    body: Json = {"query": query, "_source": [*meta.text, *filter(None, [meta.label])]}
-    page = min([_PAGE, *(member.max_page for member in found)])
-    hits = helpers.scan(client, body, index=entry.name, size=page, params=params) if total else ()
+    total, hits = scan(client, entry.name, wanted, [*meta.text, *filter(None, [meta.label])], size, seed)
     rows = sorted(
         (text[:MAX_CHARACTERS], scalar(source, meta.label).strip() if meta.label else "")
-        for source in (hit.get("_source", {}) for hit in islice(hits, 2 * size))
+        for source in (hit.get("_source", {}) for hit in hits)
         if (text := meta.text_of(source))
     )
     random.Random(seed).shuffle(rows)

@@ -9,6 +9,7 @@ Where that may not do, a pipeline of ours adds `if_seq_no`, which a request may 
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from opensearchpy import OpenSearch
@@ -34,13 +35,19 @@ _GUARD_BODY = {
 }
 
 
-def operation(member: Member, document: Json, ours: Json | None, guarded: bool = False) -> bytes:
-    """`document` is a hit with its version and sequence number. None takes our object out."""
-    address, source = _address(document), schema.users_part(document["_source"])
+def operation(
+    member: Member, document: Json, ours: Json | None, guarded: bool = False, fields: Json | None = None
+) -> bytes:
+    """`document` is a hit with its version and sequence number. None takes our object out.
+
+    `fields` are those that the user has asked us to set.
+    """
+    address, source = _address(document), schema.users_part(document["_source"]) | (fields or {})
     if member.has_final_pipeline:  # only an update does not run it again. It merges, so old codes are nulled.
         stored = document["_source"].get(OBJECT)
         nulls = dict.fromkeys(stored if isinstance(stored, dict) else ())
         change = {"doc": {OBJECT: nulls | ours}} if ours else {"script": f"ctx._source.remove('{OBJECT}')"}
+        change = {"doc": fields} if fields else change
         return exact.lines({"update": address | _unchanged(document)}, change)
     source |= {OBJECT: ours} if ours else {}
     if member.stream:  # which takes no version, from us or from anyone
@@ -54,14 +61,21 @@ def operation(member: Member, document: Json, ours: Json | None, guarded: bool =
 
 
 def write(
-    client: OpenSearch, member: Member, documents: Sequence[Json], objects: Sequence[Json | None]
+    client: OpenSearch,
+    member: Member,
+    documents: Sequence[Json],
+    objects: Sequence[Json | None],
+    fields: Sequence[Json] = (),
 ) -> list[Json]:
     """An outcome for each: the cluster's, or nothing where a newer write or a delete stands."""
     seconds = _remembered(member)
     guards = [_needs_guard(member, document, seconds) for document in documents]
     if any(guards) and not client.ingest.get_pipeline(id=GUARD, ignore=404):
         client.ingest.put_pipeline(id=GUARD, body=_GUARD_BODY)
-    operations = [operation(member, *one) for one in zip(documents, objects, guards, strict=True)]
+    operations = [
+        operation(member, *one)
+        for one in zip(documents, objects, guards, fields or repeat(None), strict=False)
+    ]
     losses = [_loss(member, document["_source"]) for document in documents]
 
     def still_wanted(places: list[int]) -> list[int]:

@@ -63,6 +63,14 @@ def _in_scopes(text: str, entry: Entry, options: Json) -> Json:
     return {"dis_max": {"queries": matches, "tie_breaker": 0.3}}
 
 
+def words_query(text: str, entry: Entry) -> Json:
+    """The templates' own match, as a clause for a `lexical` query."""
+    if entry.has_nested_text:
+        return _in_scopes(_within_limit(text, entry), entry, {})
+    options = {"type": "cross_fields", "tie_breaker": 0.3, "lenient": True}
+    return {"multi_match": {"query": _within_limit(text, entry), "fields": entry.searched, **options}}
+
+
 def parameters(
     query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool, top_score: float | None
 ) -> Json:

@@ -41,14 +41,33 @@ def save(client: OpenSearch, owner: str, data: bytes, graph: PackedGraph) -> Non
     model = fingerprint(data)
     with progress.step("Storing the model"):
         for name, whole in ((model, data), (f"{model}-graph", tensors.dumps(graph))):
-            packed = zlib.compress(whole, 1)
-            starts = range(0, len(packed), PART_BYTES)
-            for number, start in enumerate(starts):
-                part = base64.b64encode(packed[start : start + PART_BYTES]).decode()
-                body = {"model": model, "name": owner, "parts": len(starts), "data": part}
-                client.index(index=INDEX, id=f"{name}-{number}", body=body)
-    client.indices.refresh(index=INDEX)
+            _upload(client, owner, model, name, whole)
     cache(model, data)
+
+
+def save_extra(client: OpenSearch, owner: str, model: str, kind: str, data: bytes) -> None:
+    """Something that was learned later, and goes when the model goes."""
+    cache(model, data, kind)
+    _upload(client, owner, model, f"{model}-{kind}", data)
+
+
+def load_extra(client: OpenSearch, model: str, kind: str) -> bytes:
+    with suppress(OSError):
+        return cache_path(model, kind).read_bytes()
+    if not document(client, f"{model}-{kind}-0"):
+        raise ModelError(f"Model {model} has no {kind}.")
+    cache(model, data := _download(client, f"{model}-{kind}"), kind)
+    return data
+
+
+def _upload(client: OpenSearch, owner: str, model: str, name: str, data: bytes) -> None:
+    packed = zlib.compress(data, 1)
+    starts = range(0, len(packed), PART_BYTES)
+    for number, start in enumerate(starts):
+        part = base64.b64encode(packed[start : start + PART_BYTES]).decode()
+        body = {"model": model, "name": owner, "parts": len(starts), "data": part}
+        client.index(index=INDEX, id=f"{name}-{number}", body=body)
+    client.indices.refresh(index=INDEX)
 
 
 def load(client: OpenSearch, model: str) -> Model:

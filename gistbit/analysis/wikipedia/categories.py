@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from opensearchpy import OpenSearch, helpers
+from opensearchpy import OpenSearch
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
@@ -20,6 +20,7 @@ from gistbit.ingest.columns import listing
 from gistbit.progress import notices
 from gistbit.store import models
 from gistbit.store.entry import Entry
+from gistbit.store.scan import scan
 from gistbit.store.schema import Json
 from gistbit.text.segment import Words, segment, split
 from gistbit.text.stem import STOP_WORDS, stem
@@ -58,7 +59,7 @@ class Categories:
             ).state == state:
                 return kept
         with progress.step("Reading the category graph"):
-            hits = helpers.scan(client, {"query": _SHOWN}, index=entry.name, size=5_000)
+            _, hits = scan(client, entry.name, _SHOWN)
             read = cls.of((hit["_source"] for hit in hits), state)
         models.cache(entry.meta.model, tensors.dumps(read), _CACHE)
         return read

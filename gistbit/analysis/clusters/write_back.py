@@ -1,0 +1,96 @@
+"""Write each document's cluster into it, and change nothing else."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from opensearchpy import OpenSearch
+
+from gistbit import progress
+from gistbit.analysis.corpus import id_of
+from gistbit.errors import ClusterError, InputError
+from gistbit.ingest import bulk, changes, rewrite
+from gistbit.ingest.changes import Page
+from gistbit.progress import notices
+from gistbit.store import catalog, checkpoints, members, schema
+from gistbit.store.entry import Entry
+from gistbit.store.failures import reason
+from gistbit.store.members import Member
+from gistbit.store.scan import scan
+from gistbit.store.schema import OBJECT, Json
+
+PASSES = 3  # a document that is written again before its turn is in the next
+_OURS = {OBJECT: "cluster"}  # marks the fields that may be written again
+
+
+def properties(field: str) -> Json:
+    return {field: {"type": "integer", "meta": _OURS}, f"{field}_name": {"type": "keyword", "meta": _OURS}}
+
+
+def check_field(client: OpenSearch, entry: Entry, field: str) -> list[Member]:
+    """The indexes to write to."""
+    entry.check_own_name()
+    if not re.fullmatch(r"[^\W\d_][\w-]{0,99}", field) or schema.is_ours(field):
+        raise InputError(f"{field[:100]!r} cannot name the field: use letters, digits, '-' and '_'.")
+    for path in entry.fields.keys() & properties(field).keys():
+        if entry.fields[path].get("meta") != _OURS:
+            raise InputError(f"{entry.name!r} has a field {path!r} already, and it stays. Name a new one.")
+    for member in (found := members.of(client, entry.meta)):
+        if obstacle := member.obstacle:
+            raise InputError(f"{member.index!r} {obstacle}.")
+    return found
+
+
+def write_field(client: OpenSearch, entry: Entry, field: str, clusters: Mapping[str, tuple[int, str]]) -> int:
+    """`clusters` has a number and a name by id. Other documents lose those of an earlier run."""
+    found, keys = check_field(client, entry, field), list(properties(field))
+    if unmapped := [key for key in keys if key not in entry.fields]:
+        _check_unused(client, entry, unmapped)
+    for member in found:
+        client.indices.put_mapping(index=member.index, body={"properties": properties(field)})
+
+    def write(page: Page) -> list[Json]:
+        wanted = (
+            dict(zip(keys, clusters.get(id_of(hit, entry), (None, None)), strict=True)) for hit in page.hits
+        )
+        pairs = zip(page.hits, wanted, strict=True)
+        changed = [
+            (hit, own) for hit, own in pairs if any(hit["_source"].get(key) != own[key] for key in keys)
+        ]
+        hits, fields = [hit for hit, _ in changed], [own for _, own in changed]
+        return rewrite.write(
+            client, page.shard.member, hits, [hit["_source"].get(OBJECT) for hit in hits], fields
+        )
+
+    written, done, faults = 0, dict[str, list[checkpoints.Span]](), []
+    with progress.step(f"Writing {field!r}", len(clusters)) as advance:
+        for _ in range(PASSES):
+            for page, outcomes in bulk.overlapped(write, _pages(client, entry, found, done)):
+                own = [(one["_seq_no"], one["_seq_no"] + 1) for one in outcomes if "_seq_no" in one]
+                done[page.shard.key] = checkpoints.joined([*done[page.shard.key], page.span, *own])
+                faults += [reason(one["error"]) for one in outcomes if "error" in one]
+                written += len(own)
+                advance(len(own))
+    client.indices.refresh(index=entry.name)
+    if faults:
+        raise ClusterError(f"{len(faults):,} documents did not get their cluster: {faults[0][:400]}.")
+    notices.info("Wrote %r and %r into %s documents.", *keys, f"{written:,}")
+    return written
+
+
+def _pages(
+    client: OpenSearch, entry: Entry, found: list[Member], done: dict[str, list[checkpoints.Span]]
+) -> Iterator[Page]:
+    changes.refresh(client, shards := checkpoints.shards(client, entry.name, found))
+    for shard in shards:
+        unread = checkpoints.gaps(done.setdefault(shard.key, []), (0, shard.end))
+        for start in range(0, len(unread), checkpoints.MAX_SPANS):
+            yield from changes.pages(client, shard, unread[start : start + checkpoints.MAX_SPANS])
+
+
+def _check_unused(client: OpenSearch, entry: Entry, keys: list[str]) -> None:
+    """Where a mapping is not dynamic, documents may have a field that it does not list."""
+    mappings = catalog.mappings(client, entry.name).values()
+    if any(str(mapping.get("dynamic")).lower().startswith("false") for mapping in mappings):
+        for hit in scan(client, entry.name, {"match_all": {}}, keys)[1]:
+            for key in hit.get("_source", {}):
+                raise InputError(f"Document {hit['_id']!r} has a field {key!r} already. Name a new one.")
