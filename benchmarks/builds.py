@@ -114,4 +114,4 @@ class Builds:
 
     def _model_bytes(self, model: str) -> int:
         parts = helpers.scan(self.client, {"query": {"term": {"model": model}}}, index=models.INDEX, size=4)
-        return sum(len(base64.b64decode(part["_source"]["data"])) for part in parts)
+        return sum(len(base64.b64decode(part["_source"].get("data", ""))) for part in parts)

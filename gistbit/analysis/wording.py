@@ -1,5 +1,6 @@
 """How alike two texts are worded: the TF-IDF cosine of their corrected stems and pairs of them."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from gistbit.text.stem import stem
 from gistbit.text.vocabulary import extended, hashes
 
 PAIR_WEIGHT = 0.25  # so that the order of words counts for a little
+_NUMBERS_MARK = re.compile(r"[-.,/:](?=\d)(?:(?<=\d.)|(?<!\S.))")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _stems(
     texts: Sequence[str], enricher: Enricher
 ) -> tuple[NDArray[np.uint64], NDArray[np.intp], NDArray[np.uint64]]:
     """Their hashes, how many each text has, and a hash of each text. Punctuation counts where it is all."""
-    words = read(texts, enricher.speller).meant
+    words = read([_NUMBERS_MARK.sub(_spelled, text) for text in texts], enricher.speller).meant
     counts = np.array(
         [word in "#%" or unicodedata.category(word[0])[0] != "P" for word in words.distinct], bool
     )
@@ -74,6 +76,11 @@ def _stems(
     ends = rows.searchsorted(np.arange(len(texts) + 1))
     signatures = [xxh3_64_intdigest(stems[start:end].tobytes()) for start, end in pairwise(ends.tolist())]
     return stems, np.diff(ends), np.array(signatures, np.uint64)
+
+
+def _spelled(mark: re.Match[str]) -> str:
+    """As a part of the number, so that -5 is not 5, nor 1.5 the same as 1/5."""
+    return f"x{ord(mark[0])}x"
 
 
 def _weighted(rows: NDArray[np.int32], keys: NDArray[np.uint64], size: int) -> sparse.csr_array:

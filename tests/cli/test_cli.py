@@ -176,6 +176,7 @@ def test_every_command_has_an_example_and_is_documented(command_name, command):
         ("python.md", {"2", "3"}),
         ("knowledge.md", {"0.7", "{'keyboard':"}),
         ("labels.md", {"delivery", "sport"}),
+        ("groups.md", {"sizes", "copies", "senses"}),
     ],
 )
 def test_a_pages_python_runs(page, first_words, url, quick, monkeypatch, capsys):

@@ -16,7 +16,6 @@ from gistbit.analysis.features import opened
 from gistbit.analysis.word_senses.contexts import words_of
 from gistbit.errors import InputError
 from gistbit.index import Index
-from gistbit.model.parallel import in_batches
 from gistbit.progress import notices
 from gistbit.settings import Representation, chosen
 from gistbit.store import catalog
