@@ -1,8 +1,7 @@
 """Groups of near-duplicates. Each text is compared with a few others, whatever the size of the index."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +9,16 @@ from scipy import sparse
 
 from gistbit import progress
 from gistbit.analysis.agreement import PairAgreement, pair_agreement
-from gistbit.analysis.corpus import Corpus, read_corpus
+from gistbit.analysis.corpus import Corpus, Division, read_corpus
 from gistbit.analysis.features import opened
 from gistbit.analysis.wording import Wordings
 from gistbit.errors import InputError
 from gistbit.hashing.codes import Codes
 from gistbit.index import Index
 from gistbit.settings import DUPLICATE_THRESHOLD
-from gistbit.text.bags import pair_keys
+from gistbit.text.bags import pair_keys, totals
 
+NEARLY_SAME = 0.99  # 1 is for the same text
 RARE_WORDS = 3
 WINDOW = 6  # texts after it that a text is compared with, in each of its lists
 MAX_DISTANCE = 0.3  # of the bits
@@ -33,18 +33,11 @@ class Duplicate:
 
 
 @dataclass(frozen=True)
-class Duplicates:
+class Duplicates(Division):
     groups: list[list[Duplicate]]  # the largest first
-    numbers: list[int | None] = field(repr=False)  # for each document its group, from 1
-    corpus: Corpus = field(repr=False)
 
-    @property
-    def ids(self) -> list[str]:
-        return self.corpus.rows.ids
-
-    @cached_property
-    def score(self) -> PairAgreement | None:
-        return pair_agreement(self.numbers, self.corpus.rows.truth) if self.corpus.rows.truth else None
+    def _agreement(self, numbers: list[int | None], true: list[str]) -> PairAgreement:
+        return pair_agreement(numbers, true)
 
 
 def dedupe(
@@ -58,23 +51,21 @@ def dedupe(
 
 def check_threshold(threshold: float) -> None:
     if not 0.3 <= threshold <= 1:
-        raise InputError(
-            f"The threshold runs from 0.3 to 1 (the same words in the same order), not {threshold}."
-        )
+        raise InputError(f"The threshold runs from 0.3 to 1 (the same text), not {threshold}.")
 
 
 def dedupe_corpus(corpus: Corpus, threshold: float) -> Duplicates:
     rows = corpus.shuffled
-    with progress.step("Comparing the texts"):
-        wordings = Wordings.of(corpus.texts(rows), corpus.model.enricher)
-        codes = corpus.codes[rows[wordings.firsts]]
-        links = _links(wordings, codes, _cells(corpus, codes), threshold)
-        leaders, similarities = _stars(links, np.bincount(wordings.of_text))
-    leaders, similarities = leaders[wordings.of_text], similarities[wordings.of_text]
+    _, firsts, of_row, copies = np.unique(corpus.digests[rows], True, True, True)
+    leaders, similarities = np.arange(len(firsts)), np.ones(len(firsts))
+    if threshold <= NEARLY_SAME:
+        with progress.step("Comparing the texts"):
+            order = np.argsort(-copies, kind="stable")  # so that the commonest spelling leads its wording
+            found, similarities[order] = _near(corpus, rows[firsts[order]], copies[order], threshold)
+            leaders[order] = order[found]
+    leaders, similarities = leaders[of_row], similarities[of_row]
     sizes, ids, texts = np.bincount(leaders)[leaders], corpus.rows.ids, corpus.rows.texts
-    order = np.lexsort((leaders != wordings.of_text, -similarities, leaders, -sizes))[
-        : np.count_nonzero(sizes > 1)
-    ]
+    order = np.lexsort((-similarities, leaders, -sizes))[: np.count_nonzero(sizes > 1)]
     groups: dict[int, list[Duplicate]] = {}
     numbers: list[int | None] = [None] * len(ids)
     for row, leader, similarity in zip(
@@ -82,7 +73,21 @@ def dedupe_corpus(corpus: Corpus, threshold: float) -> Duplicates:
     ):
         groups.setdefault(leader, []).append(Duplicate(ids[row], texts[row], similarity))
         numbers[row] = len(groups)
-    return Duplicates(list(groups.values()), numbers, corpus)
+    return Duplicates(corpus, numbers, list(groups.values()))
+
+
+def _near(
+    corpus: Corpus, rows: NDArray[np.intp], copies: NDArray[np.intp], threshold: float
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each of these different texts, the place of its leader and its similarity to that."""
+    wordings = Wordings.of(corpus.texts(rows), corpus.model.enricher)
+    codes = corpus.codes[rows[wordings.firsts]]
+    links = _links(wordings, codes, _cells(corpus, codes), threshold)
+    leaders, similarities = _stars(links, totals(copies, wordings.of_text))
+    leaders = wordings.firsts[leaders[wordings.of_text]]
+    return leaders, np.where(
+        leaders == np.arange(len(rows)), 1, similarities[wordings.of_text].clip(max=NEARLY_SAME)
+    )
 
 
 def _cells(corpus: Corpus, codes: Codes) -> NDArray[np.intp]:
@@ -111,7 +116,7 @@ def _links(wordings: Wordings, codes: Codes, cells: NDArray[np.intp], threshold:
     for pairs in _candidates(wordings, codes, cells):
         distances = np.bitwise_count(words[pairs[0]] ^ words[pairs[1]]).sum(axis=1)
         pairs = np.sort(pairs[:, distances <= MAX_DISTANCE * 8 * codes.shape[1]], axis=0)
-        similarities = wordings.cosines(*pairs).clip(max=0.999)  # 1 is for the same wording
+        similarities = wordings.cosines(*pairs)
         found.append(np.vstack([pairs, similarities])[:, similarities >= threshold])
     firsts, seconds, similarities = np.hstack(found)
     firsts, seconds = firsts.astype(np.intp), seconds.astype(np.intp)
@@ -120,7 +125,9 @@ def _links(wordings: Wordings, codes: Codes, cells: NDArray[np.intp], threshold:
     return links + links.T
 
 
-def _stars(links: sparse.csr_array, copies: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def _stars(
+    links: sparse.csr_array, copies: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """Each wording's leader, and its similarity to it. A chain of small steps would join unlike texts."""
     leaders, similarities = np.arange(len(copies)), np.ones(len(copies))
     (linked,) = np.diff(links.indptr).nonzero()

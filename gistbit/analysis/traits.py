@@ -12,13 +12,14 @@ from gistbit.text.bags import Bags, places_in_runs
 from gistbit.text.stem import stem
 
 TYPICAL = 3
+LIFT = 2.5  # times as often as in the other groups, which keeps out any language's stop words
 CONCEPTS_PER_TERM = 2
 ONE_TERM = 0.5  # of a concept's mentions
 
 
 def marks(
     groups: Sequence[Sequence[Iterable[str]]], sizes: Sequence[int], count: int, least: float
-) -> list[list[str]]:
+) -> list[dict[str, float]]:
     """The items that most mark each group: by p · log(p / q), for the shares p of its texts and q of all.
 
     A group is a sample of texts, of `sizes` in all. An item must be in the `least` share of them.
@@ -32,15 +33,12 @@ def marks(
         for item, p in own.items():
             overall[item] = overall.get(item, 0) + p * size / sum(sizes)
     found = []
-    for own in shares:
-        scores = {
-            item: p * log(p / overall[item]) if len(groups) > 1 else p
-            for item, p in own.items()
-            if p >= least
-        }
-        found.append(
-            sorted((item for item in scores if scores[item] > 0), key=lambda item: -scores[item])[:count]
-        )
+    for own, size in zip(shares, sizes, strict=True):
+        part, scores = size / sum(sizes), {}
+        for item, p in own.items():
+            if p >= least and p * (1 - part) >= LIFT * (overall[item] - p * part) - 1e-9:
+                scores[item] = p * log(p / overall[item]) if part < 1 else p
+        found.append(dict(sorted(scores.items(), key=lambda pair: -pair[1])[:count]))
     return found
 
 

@@ -19,6 +19,7 @@ from gistbit.store.failures import explained
 
 if TYPE_CHECKING:
     from gistbit.analysis import Clustering, Duplicates, Senses
+    from gistbit.analysis.corpus import Division
 
 Truth = Annotated[
     str | None, typer.Option("--truth", "--label", metavar="FIELD", help="True labels to score against.")
@@ -85,7 +86,7 @@ def dedupe(
     cluster: Cluster,
     name: Name,
     threshold: Annotated[
-        float, typer.Option(help="The least similarity, up to 1 for the same words in the same order.")
+        float, typer.Option(help="The least similarity, up to 1 for the same text.")
     ] = DUPLICATE_THRESHOLD,
     truth: Truth = None,
     output: Output = None,
@@ -117,8 +118,10 @@ def dedupe(
             }
             for number, group in enumerate(found.groups, 1)
         )
-        counts = len(copies), len(found.ids), len(found.groups)
-        notices.info("%s of %s documents repeat another, in %s groups.", *map("{:,}".format, counts))
+        counts = len(found.ids), (same := sum(one == 1 for _, one in copies.values())), len(copies) - same
+        notices.info(
+            "Documents: %s. Copies of another: %s. Only like another: %s.", *map("{:,}".format, counts)
+        )
         _show(found, added, lines, None if output else _print_duplicates, output, as_json)
 
 
@@ -137,18 +140,17 @@ def senses(
     Example: gistbit senses news apple
     """
     from gistbit.analysis import word_senses
-    from gistbit.analysis.corpus import read_corpus
 
     phrase = word_senses.checked_word(word, k)
     labelled.check_output(output, as_json)
-    with read_corpus(open_index(name, cluster), truth, bool(output), phrase, word_senses.USES) as corpus:
+    with word_senses.read_uses(open_index(name, cluster), phrase, truth, bool(output)) as corpus:
         found = word_senses.senses_in(corpus, word, k)
         lines = ({"word": phrase, "sense": own.pop("number"), **own} for own in map(asdict, found.senses))
         _show(found, {"sense": found.numbers}, lines, _print_senses, output, as_json)
 
 
 def _show(
-    found: "Clustering | Duplicates | Senses",
+    found: "Division",
     added: labelled.Columns,
     lines: Iterable[Mapping[str, Any]],
     print_table: Callable[[Any], None] | None,

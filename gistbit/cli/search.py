@@ -70,8 +70,10 @@ def search(
     Example: gistbit search news "upcoming apple products" --filter 'year>=2020' --explain
     """
     options.check_one_input(text, queries)
-    if (rerank and expand and rerank != expand) or (expand_by and not expand):
-        raise InputError("--expand-by needs --expand, which needs the same vectors as any --rerank.")
+    if rerank and expand and rerank != expand:
+        raise InputError("--rerank and --expand must name the same vectors.")
+    if expand_by and not expand:
+        raise InputError("--expand-by needs --expand.")
     index = open_index(name, cluster)
     fields = index.meta.text
     texts: Iterable[str] = [text or ""]

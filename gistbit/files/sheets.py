@@ -34,7 +34,7 @@ def writer(file: IO[str], suffix: str, ending: str = "\r\n") -> Any:
 def write(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with output.created(path) as file:
         table = writer(file, source.suffix(path))
-        table.writerow(map(_cell, header))
+        table.writerow(name if re.fullmatch(r"@\w+", name) else _cell(name) for name in map(str, header))
         table.writerows(map(_cell, row) for row in rows)
 
 

@@ -29,6 +29,7 @@ class Options:
     matching: bool = False  # limit the search to the matching set, as facets do
     lexical: Json | None = None  # the user's own query, in place of our BM25
     weight: float | None = None  # of the code in `hybrid`, from 0 to 1. Default: the index's.
+    is_expanded: bool = False  # `lexical` only adds to the query's words, which still make the matching set
     exclude: str | None = None  # a document's id
 
     def __post_init__(self) -> None:

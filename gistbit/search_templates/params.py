@@ -63,12 +63,12 @@ def _in_scopes(text: str, entry: Entry, options: Json) -> Json:
     return {"dis_max": {"queries": matches, "tie_breaker": 0.3}}
 
 
-def words_query(text: str, entry: Entry) -> Json:
+def words_query(text: str, entry: Entry, **options: str) -> Json:
     """The templates' own match, as a clause for a `lexical` query."""
     if entry.has_nested_text:
-        return _in_scopes(_within_limit(text, entry), entry, {})
-    options = {"type": "cross_fields", "tie_breaker": 0.3, "lenient": True}
-    return {"multi_match": {"query": _within_limit(text, entry), "fields": entry.searched, **options}}
+        return _in_scopes(_within_limit(text, entry), entry, options)
+    match = {"type": "cross_fields", "tie_breaker": 0.3, "lenient": True, **options}
+    return {"multi_match": {"query": _within_limit(text, entry), "fields": entry.searched, **match}}
 
 
 def parameters(
@@ -89,12 +89,13 @@ def parameters(
     if options.lexical:
         params["lexical"] = lexical.scalable(options.lexical, entry.meta.model)
     elif entry.has_nested_text:
-        params["lexical"] = _in_scopes(params["query"], entry, {})
-        params["selection"] = _in_scopes(params["query"], entry, {"minimum_should_match": MOST_WORDS})
+        params["lexical"] = words_query(query.text, entry)
     elif others := _wordings(query, model, schema.CLAUSES // len(entry.searched)):
         params["wordings"] = others
         if options.mode == Mode.HYBRID:
             params["other_words"] = _other_words(query.text, [other["text"] for other in others])
+    if options.is_expanded or (entry.has_nested_text and not options.lexical):
+        params["selection"] = words_query(query.text, entry, minimum_should_match=MOST_WORDS)
     if options.mode == Mode.HYBRID:
         stored = entry.meta.lexical_weight if options.lexical else entry.meta.weight
         weight = stored if options.weight is None else options.weight

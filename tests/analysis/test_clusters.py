@@ -119,6 +119,23 @@ def test_a_field_that_the_mapping_does_not_list_is_kept(client, name, attach):
         analysis.cluster(attach(), 2).write("department")
 
 
+def test_each_index_of_a_pattern_is_checked_for_the_field(client, name, attach):
+    fill(client, f"{name}-1", rows(60))
+    index = attach(to=f"{name}-*")
+    analysis.cluster(index, 2).write("topic")
+    mapping = {"dynamic": False, "properties": {"title": {"type": "text"}}}
+    fill(client, f"{name}-2", [{"title": "a b", "topic": "mine"}], mappings=mapping)
+    with pytest.raises(InputError, match="has a field 'topic' already"):
+        analysis.cluster(index, 2).write("topic")
+
+
+def test_a_text_that_changed_meanwhile_gets_no_cluster(five):
+    found = analysis.cluster(five, 5)
+    five.add([{"id": FIVE[0]["id"], "title": "another text"}])
+    assert found.write("topic") == len(FIVE) - 1
+    assert "topic" not in theirs(five.client, five.name)[FIVE[0]["id"]]
+
+
 def test_the_command_prints_writes_and_scores(gistbit, news, tmp_path):
     run = gistbit(
         "cluster", news.name, "-k", 15, "--truth", "topic", "--json", "--output", tmp_path / "a.csv"

@@ -19,37 +19,48 @@ def wordings(*texts):
     return Wordings.of(texts, builtin_enricher()).of_text.tolist()
 
 
-def test_case_punctuation_endings_and_slips_make_no_other_wording():
-    assert (
-        len(
-            set(
-                wordings(
-                    "Cheap flights to Rome",
-                    "cheap flight to rome!!",
-                    "CHEAP FLIGHTS, TO ROME",
-                    "cheap flihgts to Rome",
-                )
-            )
-        )
-        == 1
-    )
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("I can't log in", "i cant log in!"),
+        ("Wi-Fi is down", "WiFi is down"),
+        ("U.S. economy", "US economy"),
+        ("Price 1,000 dollars", "price 1000 dollars"),
+        ("Pipe 10mm &amp; cap", "Pipe 10 mm & cap"),
+    ],
+)
+def test_case_spaces_and_punctuation_make_no_other_wording(texts):
+    assert wordings(*texts) == [0, 0]
 
 
 def test_order_numbers_and_symbols_do():
-    texts = [
-        "Spain beats Italy",
-        "Italy beats Spain",
-        "learn c++",
-        "learn c#",
-        "learn c",
-        "?",
-        "!",
-        "😀",
-        "-5 degrees",
-        "5 degrees",
-    ]
-    texts += ["1.5 kg", "1,5 kg", "1/5 kg", "15 kg"]
+    texts = ["Spain beats Italy", "Italy beats Spain", "learn c++", "learn c#", "learn c", "?", "!", "😀"]
+    texts += ["refund -$20", "refund $20", "1.5 kg", "1,5 kg", "1/5 kg", "15 kg"]
     assert len(set(wordings(*texts))) == len(texts)
+
+
+def test_only_the_same_text_has_similarity_one_and_other_numbers_keep_texts_apart(create):
+    long, drill = "word " * 500, "Cordless brushless hammer drill kit with charger and bag, {} volt"
+    texts = [
+        "Cheap  flights",
+        "cheap FLIGHTS",
+        "cheap flihgts",
+        f"{long} yes",
+        f"{long} no",
+        drill.format(12),
+        drill.format(18),
+    ]
+    index = create([{"id": str(n), "text": text} for n, text in enumerate(texts)], text="text", id="id")
+
+    def groups(threshold):
+        return [
+            sorted((one.id, one.similarity) for one in group)
+            for group in analysis.dedupe(index, threshold).groups
+        ]
+
+    assert groups(1) == [[("0", 1), ("1", 1)]]
+    assert [sorted(similarity for _, similarity in group)[:2] for group in groups(0.5)][-1] == [0.99, 1]
+    assert not {"5", "6"} & {id for group in groups(0.3) for id, _ in group}
 
 
 def test_planted_duplicates_are_found_without_comparing_all_pairs(create, monkeypatch):
@@ -77,7 +88,7 @@ def test_each_member_is_linked_to_its_leader_and_no_two_leaders_are(pairs):
     links = np.zeros((9, 9))
     for a, b in pairs:
         links[a, b] = links[b, a] = 0.7 + a / 100
-    leaders, similarities = duplicates._stars(sparse.csr_array(links), np.ones(9, int))
+    leaders, similarities = duplicates._stars(sparse.csr_array(links), np.ones(9))
     assert (leaders[leaders] == leaders).all()
     assert similarities.tolist() == (links + np.eye(9))[np.arange(9), leaders].tolist()
     assert not links[np.ix_(leaders, leaders)].any()
@@ -106,4 +117,4 @@ def test_the_command_lists_groups_with_the_commonest_wording_first(gistbit, crea
 def test_an_index_may_have_no_duplicates(gistbit, create, texts):
     run = gistbit("dedupe", create([{"text": text} for text in texts], text="text").name)
     assert (run.code, run.out) == (0, "")
-    assert f"0 of {len(texts)} documents" in run.err
+    assert f"Documents: {len(texts)}. Copies of another: 0." in run.err

@@ -69,6 +69,15 @@ def test_expansion_finds_texts_that_share_no_word_and_keeps_the_filters(news, by
         joint.search("kitten", mode="hash", expand=by)
 
 
+def test_expansion_leaves_the_matching_set_as_it_is(news):
+    options = {"mode": "bm25", "facets": ["topic"]}
+    expanded, plain = (
+        JointSearch(news).search("apple pie", expand="both", **options),
+        news.search("apple pie", **options),
+    )
+    assert (expanded.total, expanded.facets) == (plain.total, plain.facets)
+
+
 def test_vectors_are_trained_once_for_every_machine_and_go_with_the_model(create, monkeypatch):
     index = create(products(300), text="title")
     model, text = index.meta.model, next(products(1))["title"]

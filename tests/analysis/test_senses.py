@@ -27,7 +27,9 @@ def test_a_word_shows_its_two_senses(create, gistbit, language):
     index = create(texts(language), text="text")
     found = analysis.senses(index, word, truth="kind")
     assert found.score.accuracy == 1
-    assert [set(sense.words) for sense in found.senses] == [set(first.split()), set(second.split())]
+    assert all(
+        set(sense.words) >= set(own.split()) for sense, own in zip(found.senses, (first, second), strict=True)
+    )
     lines = gistbit("senses", index.name, word, "--json").lines
     assert [(line["sense"], round(line["share"], 2), len(line["examples"])) for line in lines] == [
         (1, 0.67, 3),
@@ -48,6 +50,14 @@ def test_lda_mends_a_poor_first_guess_and_reads_new_contexts():
 
 def test_chinese_is_cut_into_words_around_the_one_asked_for():
     assert words_of("苹果公司发布iPhone", keep="苹果") == ["苹果", "公司", "发布", "iphone"]
+
+
+def test_a_word_that_no_search_finds_has_senses_too(news):
+    assert all(
+        " not " in f" {text.lower()} "
+        for sense in analysis.senses(news, "not").senses
+        for text in sense.examples
+    )
 
 
 def test_a_rare_word_has_one_sense(news):

@@ -1,7 +1,6 @@
 """Divide an index's documents into clusters, and say what each is about."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -9,9 +8,8 @@ from numpy.typing import NDArray
 
 from gistbit import progress
 from gistbit.analysis import traits
-from gistbit.analysis.agreement import Agreement, agreement
 from gistbit.analysis.clusters.write_back import write_field
-from gistbit.analysis.corpus import Corpus, read_corpus
+from gistbit.analysis.corpus import Corpus, Division, read_corpus
 from gistbit.analysis.features import opened
 from gistbit.analysis.word_senses.contexts import words_of
 from gistbit.errors import InputError
@@ -28,6 +26,7 @@ DESCRIBED = 20_000  # texts in all, and at least 50 of each cluster
 NAME_PARTS = 3
 WORDS = 6
 LEAST_CONCEPT = 0.08  # of a cluster's texts
+TELLING = 0.5  # of the best word's score: a concept with less is too vague for a name
 
 
 @dataclass(frozen=True)
@@ -41,22 +40,14 @@ class Cluster:
     @property
     def name(self) -> str:
         """Its concepts and, where the graph knows too few, its words."""
-        return ", ".join(islice(dict.fromkeys(self.concepts + self.words), NAME_PARTS))
+        return (
+            ", ".join(islice(dict.fromkeys(self.concepts + self.words), NAME_PARTS)) or self.typical[0][:40]
+        )
 
 
 @dataclass(frozen=True)
-class Clustering:
+class Clustering(Division):
     clusters: list[Cluster]
-    numbers: list[int | None] = field(repr=False)  # for each document; None if it has no text
-    corpus: Corpus = field(repr=False)
-
-    @property
-    def ids(self) -> list[str]:
-        return self.corpus.rows.ids
-
-    @cached_property
-    def score(self) -> Agreement | None:
-        return agreement(self.numbers, self.corpus.rows.truth) if self.corpus.rows.truth else None
 
     def report(self) -> str:
         """An HTML page."""
@@ -67,7 +58,8 @@ class Clustering:
     def write(self, field: str) -> int:
         """Store each document's number in `field`, and its cluster's name in `field`_name."""
         values = {one.number: (one.number, one.name) for one in self.clusters}
-        by_id = {id: values[number] for id, number in zip(self.ids, self.numbers, strict=True) if number}
+        keys = zip(self.ids, self.corpus.digests.tolist(), strict=True)
+        by_id = {key: values[number] for key, number in zip(keys, self.numbers, strict=True) if number}
         with explained((index := self.corpus.index).client):
             return write_field(
                 client := patient(index.client), catalog.require(client, index.name), field, by_id
@@ -90,8 +82,8 @@ def cluster(
 
 def check_options(k: int | None, representation: str) -> None:
     chosen(Representation, representation, "representation")
-    if k is not None and not 2 <= k <= MAX_CLUSTERS:
-        raise InputError(f"Ask for 2 to {MAX_CLUSTERS:,} clusters, not {k}.")
+    if k is not None and k not in range(2, MAX_CLUSTERS + 1):
+        raise InputError(f"Ask for 2 to {MAX_CLUSTERS:,} clusters, not {k!r}.")
 
 
 def cluster_corpus(corpus: Corpus, k: int | None, representation: str, seed: int) -> Clustering:
@@ -100,7 +92,7 @@ def cluster_corpus(corpus: Corpus, k: int | None, representation: str, seed: int
     rows = corpus.shuffled
     sample = corpus.codes[rows[:SAMPLE]]
     if (different := len(np.unique(sample, axis=0))) < (k or 2):
-        raise InputError(f"There are only {different:,} different texts, too few for {k or 2:,} clusters.")
+        raise InputError(f"The different texts number {different:,}, too few for {k or 2:,} clusters.")
     with progress.step("Clustering"):
         count = k or mixture.best_count(sample)
         if representation == Representation.CODES:
@@ -112,13 +104,8 @@ def cluster_corpus(corpus: Corpus, k: int | None, representation: str, seed: int
     members = sorted((rows[found == one] for one in np.unique(found)), key=len, reverse=True)
     if k and len(members) < k:
         notices.info("The texts fill only %d clusters.", len(members))
-    numbers = np.zeros(len(corpus.codes), int)
-    for number, own in enumerate(members, 1):
-        numbers[own] = number
     with progress.step("Naming the clusters"):
-        return Clustering(
-            _described(corpus, members), [number or None for number in numbers.tolist()], corpus
-        )
+        return Clustering(corpus, corpus.numbered(members), _described(corpus, members))
 
 
 def _described(corpus: Corpus, members: list[NDArray[np.intp]]) -> list[Cluster]:
@@ -126,10 +113,11 @@ def _described(corpus: Corpus, members: list[NDArray[np.intp]]) -> list[Cluster]
     texts = list(map(corpus.texts, samples))
     words = iter(traits.respelled([words_of(text) for own in texts for text in own]))
     concepts = [traits.shared_concepts(own, corpus.model.enricher) for own in texts]
-    each = (
-        sizes,
-        traits.marks(concepts, sizes, NAME_PARTS, LEAST_CONCEPT),
-        traits.marks([list(islice(words, len(own))) for own in texts], sizes, WORDS, 0),
-        [traits.typical(own, corpus.codes[sample]) for own, sample in zip(texts, samples, strict=True)],
-    )
-    return [Cluster(number, *own) for number, own in enumerate(zip(*each, strict=True), 1)]
+    by_words = traits.marks([list(islice(words, len(own))) for own in texts], sizes, WORDS, 0)
+    by_concepts, described = traits.marks(concepts, sizes, NAME_PARTS, LEAST_CONCEPT), []
+    for place, sample in enumerate(samples):
+        least = TELLING * max(by_words[place].values(), default=0)
+        telling = [concept for concept, score in by_concepts[place].items() if score >= least]
+        typical = traits.typical(texts[place], corpus.codes[sample])
+        described.append(Cluster(place + 1, sizes[place], telling, list(by_words[place]), typical))
+    return described

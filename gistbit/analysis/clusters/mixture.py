@@ -1,4 +1,7 @@
-"""Cluster codes: k-means on their main axes, refined as a mixture whose clusters may differ in size."""
+"""Cluster codes: k-means on their main axes, refined as a mixture whose clusters may differ in size.
+
+The codes are not centred again: a cluster that holds most of them would be left as noise around zero.
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ from sklearn.metrics import pairwise_distances, silhouette_score
 from gistbit.analysis.features import Matrix, softmax
 from gistbit.hashing.codes import Codes, signs
 from gistbit.hashing.encoder import unit
-from gistbit.hashing.projections import main_axes, principal
+from gistbit.hashing.projections import main_axes
 
 DIMENSIONS = range(8, 64)  # two for each cluster. The further axes hold detail, which blurs a subject.
 STARTS = 20  # fewer for many clusters
@@ -27,16 +30,13 @@ _BLOCK = 20_000
 
 @dataclass(frozen=True)
 class Mixture:
-    mean: Matrix
     axes: Matrix
     centres: Matrix
     log_sizes: Matrix
 
     def assign(self, codes: Codes) -> NDArray[np.intp]:
         blocks = (signs(codes[start : start + _BLOCK]) for start in range(0, len(codes), _BLOCK))
-        return np.concatenate(
-            [self._scores(unit((one - self.mean) @ self.axes)).argmax(axis=1) for one in blocks]
-        )
+        return np.concatenate([self._scores(unit(one @ self.axes)).argmax(axis=1) for one in blocks])
 
     def _scores(self, points: Matrix) -> Matrix:
         return np.asarray(CONCENTRATION * points @ self.centres.T + self.log_sizes)
@@ -44,9 +44,8 @@ class Mixture:
 
 def fit_mixture(codes: Codes, k: int, seed: int) -> Mixture:
     """Expectation and maximisation stop before a cluster would be left empty."""
-    mean = (vectors := signs(codes)).mean(axis=0)
-    axes = main_axes(vectors - mean, int(np.clip(2 * k, DIMENSIONS.start, DIMENSIONS.stop)))
-    points = unit((vectors - mean) @ axes)
+    axes = main_axes(vectors := signs(codes), int(np.clip(2 * k, DIMENSIONS.start, DIMENSIONS.stop)))
+    points = unit(vectors @ axes)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # of equal codes
         means = (
@@ -54,10 +53,10 @@ def fit_mixture(codes: Codes, k: int, seed: int) -> Mixture:
             .fit(points)
             .cluster_centers_
         )
-    mixture = Mixture(mean, axes, unit(means), np.zeros(k, np.float32))
+    mixture = Mixture(axes, unit(means), np.zeros(k, np.float32))
     shares = softmax(mixture._scores(points))
     for _ in range(ROUNDS):
-        better = Mixture(mean, axes, unit(shares.T @ points), np.log(shares.sum(axis=0) + 1e-6))
+        better = Mixture(axes, unit(shares.T @ points), np.log(shares.sum(axis=0) + 1e-6))
         shares = softmax(better._scores(points))
         if len(np.unique(shares.argmax(axis=1))) < k:
             break
@@ -67,7 +66,7 @@ def fit_mixture(codes: Codes, k: int, seed: int) -> Mixture:
 
 def best_count(codes: Codes, most: int = MOST_FOUND, least_size: int = LEAST_SIZE) -> int:
     """The cut of Ward's tree with the best silhouette."""
-    points = unit(principal(signs(codes[:JUDGED]), 48))
+    points = unit((vectors := signs(codes[:JUDGED])) @ main_axes(vectors, 48))
     most = min(most, len(points) // least_size)
     if most < 2:
         return 2

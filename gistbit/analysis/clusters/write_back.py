@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from opensearchpy import OpenSearch
 
 from gistbit import progress
-from gistbit.analysis.corpus import id_of
+from gistbit.analysis.corpus import digest, id_of
 from gistbit.errors import ClusterError, InputError
 from gistbit.ingest import bulk, changes, rewrite
 from gistbit.ingest.changes import Page
@@ -31,26 +32,29 @@ def check_field(client: OpenSearch, entry: Entry, field: str) -> list[Member]:
     entry.check_own_name()
     if not re.fullmatch(r"[^\W\d_][\w-]{0,99}", field) or schema.is_ours(field):
         raise InputError(f"{field[:100]!r} cannot name the field: use letters, digits, '-' and '_'.")
-    for path in entry.fields.keys() & properties(field).keys():
-        if entry.fields[path].get("meta") != _OURS:
-            raise InputError(f"{entry.name!r} has a field {path!r} already, and it stays. Name a new one.")
+    for index, mapping in catalog.mappings(client, entry.name).items():
+        if taken := _taken(client, index, mapping, list(properties(field))):
+            raise InputError(f"{entry.name!r} has a field {taken!r} already, and it stays. Name a new one.")
     for member in (found := members.of(client, entry.meta)):
         if obstacle := member.obstacle:
             raise InputError(f"{member.index!r} {obstacle}.")
     return found
 
 
-def write_field(client: OpenSearch, entry: Entry, field: str, clusters: Mapping[str, tuple[int, str]]) -> int:
-    """`clusters` has a number and a name by id. Other documents lose those of an earlier run."""
+def write_field(
+    client: OpenSearch, entry: Entry, field: str, clusters: Mapping[tuple[str, int], tuple[int, str]]
+) -> int:
+    """`clusters` has a number and a name by id and text's digest. Other documents lose an earlier run's."""
     found, keys = check_field(client, entry, field), list(properties(field))
-    if unmapped := [key for key in keys if key not in entry.fields]:
-        _check_unused(client, entry, unmapped)
     for member in found:
         client.indices.put_mapping(index=member.index, body={"properties": properties(field)})
 
+    def known_by(hit: Json) -> tuple[str, int]:
+        return id_of(hit, entry), digest(entry.meta.text_of(hit["_source"]))
+
     def write(page: Page) -> list[Json]:
         wanted = (
-            dict(zip(keys, clusters.get(id_of(hit, entry), (None, None)), strict=True)) for hit in page.hits
+            dict(zip(keys, clusters.get(known_by(hit), (None, None)), strict=True)) for hit in page.hits
         )
         pairs = zip(page.hits, wanted, strict=True)
         changed = [
@@ -87,10 +91,12 @@ def _pages(
             yield from changes.pages(client, shard, unread[start : start + checkpoints.MAX_SPANS])
 
 
-def _check_unused(client: OpenSearch, entry: Entry, keys: list[str]) -> None:
-    """Where a mapping is not dynamic, documents may have a field that it does not list."""
-    mappings = catalog.mappings(client, entry.name).values()
-    if any(str(mapping.get("dynamic")).lower().startswith("false") for mapping in mappings):
-        for hit in scan(client, entry.name, {"match_all": {}}, keys)[1]:
-            for key in hit.get("_source", {}):
-                raise InputError(f"Document {hit['_id']!r} has a field {key!r} already. Name a new one.")
+def _taken(client: OpenSearch, index: str, mapping: Json, keys: list[str]) -> str | None:
+    """A key of the user's. Where a mapping is not dynamic, documents may have one that it lacks."""
+    mapped = mapping.get("properties", {})
+    taken = (key for key in keys if key in mapped and mapped[key].get("meta") != _OURS)
+    unlisted = [
+        key for key in keys if key not in mapped and str(mapping.get("dynamic")).lower().startswith("false")
+    ]
+    hits = scan(client, index, {"match_all": {}}, unlisted)[1] if unlisted else ()
+    return next(chain(taken, (key for hit in hits for key in hit.get("_source", {}))), None)

@@ -54,11 +54,9 @@ class JointSearch:
         """As `Index.search`. `expand` adds the nearest `words`, `concepts` or `both` to the query."""
         offset, state = Options(mode, k, **options).offset, self.index.opened
         options = self.expanded(text, mode, expand, options)
-        if not rerank:
-            return self.index.search(text, k, mode, **options)
-        options.pop("offset", None)
-        found = self.index.search(text, max(offset + k, WINDOW), mode, **options)
-        return replace(found, hits=self._reranked(found, state)[offset : offset + k])
+        page = {"k": max(offset + k, WINDOW), "offset": 0} if rerank else {"k": k}
+        (found,) = self.index.search_many([text], **options | page | {"mode": mode})
+        return replace(found, hits=self._reranked(found, state)[offset : offset + k]) if rerank else found
 
     def expanded(self, text: str, mode: str, expand: str | None, options: dict[str, Any]) -> dict[str, Any]:
         """The options of the search, with the expanded query as its `lexical`."""
@@ -67,7 +65,7 @@ class JointSearch:
         by, state = chosen(Expansion, expand, "expansion"), self.index.opened
         if options.get("lexical") or mode == Mode.HASH:
             raise InputError("Expansion takes the place of the word query, so not with `hash` or `lexical`.")
-        return options | {"lexical": expanded(text, by, self._vectors(state), state)}
+        return options | {"lexical": expanded(text, by, self._vectors(state), state), "is_expanded": True}
 
     def ways(self, mode: str = Mode.BM25) -> dict[str, Callable[[str, int], Results]]:
         """Rows for `evaluation.compare`."""

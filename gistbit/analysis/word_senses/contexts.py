@@ -26,7 +26,7 @@ def words_of(text: str, keep: str = "") -> list[str]:
         if is_run:
             import rjieba  # it loads its dictionary
 
-            parts = re.split(f"({re.escape(keep)})", "".join(run)) if keep else ["".join(run)]
+            parts = re.split(f"({re.escape(keep)})", "".join(run)) if len(keep) > 1 else ["".join(run)]
             words += [word for part in parts for word in ([part] if part == keep else rjieba.cut(part))]
         else:
             words += run
