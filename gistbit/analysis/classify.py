@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit import progress
+from gistbit.analysis.arguments import checked, opened
 from gistbit.analysis.examples import examples_of, usable
-from gistbit.analysis.features import Features, Linear, Matrix, checked, encoded, opened, softmax
+from gistbit.analysis.features import Features, Linear, Matrix, encoded, softmax
 from gistbit.analysis.neighbours import Neighbours
 from gistbit.index import Index
 from gistbit.model.language import warn_of_foreign

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from gistbit import progress
 from gistbit.analysis.agreement import Agreement, PairAgreement, agreement
-from gistbit.analysis.examples import known_field
+from gistbit.analysis.arguments import known_field
 from gistbit.analysis.rows import BATCH, Asked, Rows
 from gistbit.errors import InputError
 from gistbit.files.source import scratch

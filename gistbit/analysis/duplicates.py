@@ -9,8 +9,8 @@ from scipy import sparse
 
 from gistbit import progress
 from gistbit.analysis.agreement import PairAgreement, pair_agreement
+from gistbit.analysis.arguments import opened
 from gistbit.analysis.corpus import Corpus, Division, read_corpus
-from gistbit.analysis.features import opened
 from gistbit.analysis.wording import Wordings
 from gistbit.errors import InputError
 from gistbit.hashing.codes import Codes

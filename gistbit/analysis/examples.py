@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gistbit import progress
+from gistbit.analysis.arguments import known_field
 from gistbit.analysis.scores import GAPS, label_name
 from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest import fitting
 from gistbit.ingest.columns import listing
 from gistbit.progress import notices
-from gistbit.store import catalog, schema
+from gistbit.store import catalog
 from gistbit.store.entry import Entry, has_any
 from gistbit.store.failures import explained
 from gistbit.store.patience import patient
@@ -57,15 +58,6 @@ def usable(texts: Sequence[str], labels: Sequence[object]) -> tuple[list[str], l
     names = [usual[label.casefold()] for _, label in rows]
     _check_classes(Counter(names))
     return [text for text, _ in rows], names
-
-
-def known_field(field: str, entry: Entry) -> str:
-    """A keyword's values are those of the field that it belongs to."""
-    if field not in entry.fields or schema.is_ours(field):
-        own = [path for path in entry.fields if not schema.is_ours(path)]
-        raise InputError(f"{entry.name!r} has no field {field!r}. Its fields are {listing(own)}.")
-    parent, _, name = field.rpartition(".")
-    return parent if name in entry.fields.get(parent, {}).get("fields", {}) else field
 
 
 def _labelled(field: str, entry: Entry) -> list[Json]:

@@ -1,7 +1,6 @@
 """What `classify` and `label` know of a batch of texts, and a linear function of that."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -9,19 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.analysis.phrases import TfIdf, phrases_of
-from gistbit.errors import InputError
-from gistbit.files.columnar import is_frame
 from gistbit.hashing.encoder import unit
-from gistbit.index import Index
-from gistbit.ingest.records import is_missing
 from gistbit.kb.enrich import Enriched, Enricher
 from gistbit.model.model import Model
 from gistbit.text.bags import Bags
-from gistbit.text.segment import MAX_CHARACTERS
 
 Matrix: TypeAlias = NDArray[np.float32]
 
-_WORD = re.compile(r"[^\W_]")
 NO_PHRASES = Bags(np.empty(0, np.intp), np.empty(0, np.uint64), np.empty(0, np.float32))
 
 
@@ -55,24 +48,6 @@ class Linear:
     def scores(self, features: Features) -> Matrix:
         vectors = self.tfidf.vectors(features.phrases, len(features))
         return np.asarray(vectors @ self.of_phrases + features.dense @ self.of_dense + self.bias)
-
-
-def checked(texts: Iterable[str]) -> list[str]:
-    """As much of each as is read. A missing value, or a text with no word, becomes ""."""
-    if isinstance(texts, str | Mapping) or is_frame(texts):
-        raise InputError(
-            f"Texts are a list or a column, as in ['apple and pear'], not a {type(texts).__name__}."
-        )
-    found = []
-    for number, text in enumerate(texts, 1):
-        if not (isinstance(text, str) or is_missing(text)):
-            raise InputError(f"Text {number} is a {type(text).__name__}, not a string.")
-        found.append(text.strip()[:MAX_CHARACTERS] if isinstance(text, str) and _WORD.search(text) else "")
-    return found
-
-
-def opened(index: Index | str) -> Index:
-    return index if isinstance(index, Index) else Index(index)
 
 
 def softmax(scores: Matrix) -> Matrix:

@@ -7,7 +7,8 @@ import numpy as np
 
 from gistbit import progress
 from gistbit.analysis import company, languages
-from gistbit.analysis.features import Matrix, checked, opened, softmax
+from gistbit.analysis.arguments import checked, opened
+from gistbit.analysis.features import Matrix, softmax
 from gistbit.analysis.meaning import Meaning
 from gistbit.analysis.topics import Labels, Topic, best, check_count, topics_for
 from gistbit.errors import InputError

@@ -10,11 +10,12 @@ import typer
 from gistbit import progress
 from gistbit.cli import (
     classify,
+    cluster,
     compare,
     dashboards,
+    dedupe,
     demo,
     explain,
-    groups,
     indexing,
     kb,
     label,
@@ -22,13 +23,22 @@ from gistbit.cli import (
     local,
     manage,
     search,
+    senses,
     serve,
     terminal,
+    wikipedia,
 )
 from gistbit.errors import GistbitError
 
+
+def _summary(help: str | None) -> str:
+    """Its first sentence, which typer would cut to fit one line."""
+    return (help or "").partition("\n")[0].partition(". ")[0].rstrip(".")
+
+
 app = typer.Typer(
-    help="Search by meaning for short texts, on stock OpenSearch. Start with `gistbit demo`.",
+    help="Search by meaning for short texts, on stock OpenSearch.\n\nExample: gistbit demo",
+    epilog="`gistbit COMMAND --help` has each one's options, and an example.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -43,10 +53,10 @@ for command in (
     compare.compare,
     classify.classify,
     label.label,
-    label.wikipedia,
-    groups.cluster,
-    groups.dedupe,
-    groups.senses,
+    wikipedia.wikipedia,
+    cluster.cluster,
+    dedupe.dedupe,
+    senses.senses,
     serve.serve,
     dashboards.dashboards,
     live.attach,
@@ -55,16 +65,16 @@ for command in (
     manage.status,
     manage.delete,
 ):
-    app.command()(command)
-app.add_typer(kb.app, name="kb")
-app.add_typer(local.app, name="local")
+    app.command(short_help=_summary(command.__doc__))(command)
+for name, group in {"kb": kb.app, "local": local.app}.items():
+    app.add_typer(group, name=name, short_help=_summary(group.info.help))
 
 
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        print(version("gistbit"))
+        print("gistbit", version("gistbit"))
         raise typer.Exit
 
 

@@ -8,17 +8,14 @@ from gistbit.cli import labelled
 from gistbit.cli.options import (
     AsJson,
     Cluster,
-    Encoding,
-    FileFormat,
-    Header,
     IdColumn,
     Name,
     Output,
     RowsFile,
-    Sheet,
     TextColumns,
     open_index,
     with_cluster,
+    with_reading,
 )
 from gistbit.ingest.readers import ReadOptions, check_exists
 from gistbit.progress import notices
@@ -26,8 +23,10 @@ from gistbit.settings import ClassifyMethod
 
 
 @with_cluster
+@with_reading
 def classify(
     cluster: Cluster,
+    reading: ReadOptions,
     name: Name,
     file: RowsFile,
     label: Annotated[str, typer.Option(metavar="FIELD", help="The index's field of classes to learn.")],
@@ -42,10 +41,6 @@ def classify(
     ] = None,
     output: Output = None,
     as_json: AsJson = False,
-    format: FileFormat = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    sheet: Sheet = None,
 ) -> None:
     """Learn the labels of an index's documents, and label a file's rows.
 
@@ -58,9 +53,7 @@ def classify(
     labelled.check_output(output, as_json, file)
     index = open_index(name, cluster)
     asked = Asked(text or (), id, truth, usual_text=index.meta.text, usual_truth=label)
-    with read_rows(
-        file, asked, ReadOptions(format, encoding, header, sheet=sheet), keep=bool(output)
-    ) as rows:
+    with read_rows(file, asked, reading, keep=bool(output)) as rows:
         classifier = Classifier.learn(index, label, method)
         notices.info("On examples that were held out, the accuracy is %.3f.", classifier.accuracy)
         predictions = classifier.classify(rows.texts)

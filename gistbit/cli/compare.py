@@ -7,7 +7,7 @@ import typer
 from rich.text import Text
 
 from gistbit.cli.options import AsJson, Cluster, Name, QueryColumn, open_index, with_cluster
-from gistbit.cli.terminal import console, print_json, table
+from gistbit.cli.terminal import console, print_json, save, table
 from gistbit.errors import InputError
 from gistbit.index import Index
 from gistbit.ingest.queries import read_questions
@@ -34,7 +34,10 @@ def compare(
     ] = None,
     column: QueryColumn = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="QUERY.json", help="Your own query, with {{query}} for the text.")
+        Path | None,
+        typer.Option(
+            metavar="QUERY.json", help="Your search's body or its query alone, with {{query}} for the text."
+        ),
     ] = None,
     tune: Annotated[
         bool, typer.Option("--tune", help="Find hybrid's weight on half of the queries, and store it.")
@@ -76,8 +79,7 @@ def compare(
     if report:
         from gistbit.evaluation.report import render
 
-        report.write_text(render(comparison, name, index.meta.text), encoding="utf-8", errors="replace")
-        notices.info("Wrote %s.", report)
+        save(report, render(comparison, name, index.meta.text))
 
 
 def _joint_ways(index: Index) -> dict[str, "Search"]:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from gistbit.cli.options import Cluster, Name, with_cluster
+from gistbit.cli.terminal import save
 from gistbit.errors import InputError
-from gistbit.files.output import STDOUT, created
+from gistbit.files.output import STDOUT
 from gistbit.progress import notices
 from gistbit.store import catalog, schema
 from gistbit.store.failures import explained
@@ -27,12 +28,17 @@ def dashboards(
         str | None, typer.Option("--import", metavar="URL", help="Import into the Dashboards at this URL.")
     ] = None,
     dashboards_user: Annotated[
-        str | None, typer.Option(help="A user of Dashboards. Its password is in GISTBIT_DASHBOARDS_PASSWORD.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="A user of Dashboards. Its password is in GISTBIT_DASHBOARDS_PASSWORD."
+        ),
     ] = None,
     dashboards_ca_file: Annotated[
-        Path | None, typer.Option(help="A certificate authority to trust for Dashboards.")
+        Path | None, typer.Option(metavar="FILE", help="A certificate authority to trust for Dashboards.")
     ] = None,
-    tenant: Annotated[str | None, typer.Option(help="The security plugin's tenant to import into.")] = None,
+    tenant: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The security plugin's tenant to import into.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace what an earlier import made, with your edits to it.")
     ] = False,
@@ -53,10 +59,7 @@ def dashboards(
     with explained(client := cluster()):
         objects = saved_objects(client, catalog.require(client, name), time_field)
     if out or not target:
-        with created(out or STDOUT) as file:
-            file.write(ndjson(objects))
-        if out not in (None, STDOUT):
-            notices.info("Wrote %s.", out)
+        save(out or STDOUT, ndjson(objects))
     if target:
         kept = dashboards_import.send(target, objects, replace)
         if kept < len(objects):

@@ -1,5 +1,6 @@
 """gistbit index"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +11,15 @@ from gistbit.cli.options import (
     Bits,
     Cluster,
     Encoder,
-    Encoding,
-    FileFormat,
-    Header,
     IdColumn,
     KbFiles,
     Name,
-    Sheet,
+    Shards,
     Teacher,
     TextColumns,
     open_index,
     with_cluster,
+    with_reading,
 )
 from gistbit.errors import InputError
 from gistbit.files.source import STDIN, read_json
@@ -34,13 +33,18 @@ from gistbit.store.meta import Meta
 
 
 @with_cluster
+@with_reading
 def index(
     cluster: Cluster,
+    reading: ReadOptions,
     name: Name,
     files: Annotated[
-        list[str],
-        typer.Argument(help="CSV, TSV, JSON Lines, JSON, text, xlsx or Parquet, maybe gzipped; - for stdin."),
-    ],
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE",
+            help="CSV, TSV, JSON Lines, JSON, text, xlsx or Parquet, maybe gzipped; - for stdin.",
+        ),
+    ] = None,
     text: TextColumns = None,
     id: IdColumn = None,
     label: Annotated[
@@ -51,15 +55,11 @@ def index(
     teacher: Teacher = None,
     encoder: Encoder = None,
     bits: Bits = None,
-    seed: Annotated[int, typer.Option(help="For the fit.")] = 0,
-    shards: Annotated[int, typer.Option(help="Primary shards.")] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the fit.")] = 0,
+    shards: Shards = 1,
     mapping: Annotated[
         Path | None, typer.Option(metavar="FILE", help="JSON that maps some fields your way.")
     ] = None,
-    format: FileFormat = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    sheet: Sheet = None,
     decimal: Annotated[
         DecimalMark | None, typer.Option(help="The decimal mark, where a column has only the likes of 1,200.")
     ] = None,
@@ -76,6 +76,8 @@ def index(
 
     Example: gistbit index news headlines.csv --text title
     """
+    if not files or (Path(name).suffix and Path(name).is_file()):
+        raise InputError("Give a name for the index, and then the files: gistbit index NAME FILE...")
     fit = FitOptions(
         DEFAULT_BITS if bits is None else bits, teacher or AUTO, seed, encoder or EncoderKind.FAST
     )
@@ -89,16 +91,7 @@ def index(
     adding = not swap and target.exists()
     asked = [*(text or (target.meta.text if adding else ())), id, None if adding else label]
     known = target.fields() if adding else []
-    options = ReadOptions(
-        format,
-        encoding,
-        header,
-        list(filter(None, asked)),
-        known=known,
-        sheet=sheet,
-        decimal=decimal,
-        dates=dates,
-    )
+    options = replace(reading, columns=list(filter(None, asked)), known=known, decimal=decimal, dates=dates)
     sources = [readers.source_of(file, options) for file in files]
     if any(column.isdecimal() for column in options.columns):
         head, sources[0] = sources[0].peek()

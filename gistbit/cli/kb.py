@@ -17,7 +17,11 @@ from gistbit.kb.packed import RELATIONS, SOURCES, PackedGraph, Source
 from gistbit.progress import notices
 from gistbit.text.normalize import node_name
 
-app = typer.Typer(help="Teach an index your vocabulary, and look into its graph.", no_args_is_help=True)
+app = typer.Typer(
+    help="Teach an index your vocabulary, and look into its graph.\n\nExample: gistbit kb show apple",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 
 _INSTANCES = 20
 
@@ -28,7 +32,8 @@ def import_(
     cluster: Cluster,
     name: Name,
     files: Annotated[
-        list[Path] | None, typer.Argument(help="Probase, CSV, GraphML, SKOS or Solr synonyms; - for stdin.")
+        list[Path] | None,
+        typer.Argument(metavar="FILE", help="Probase, CSV, GraphML, SKOS or Solr synonyms; - for stdin."),
     ] = None,
     format: Annotated[Format | None, typer.Option(help="Default: from the name and the content.")] = None,
     forget: Annotated[bool, typer.Option("--replace", help="Drop the edges that you gave before.")] = False,
@@ -50,7 +55,7 @@ def import_(
 @with_cluster
 def export(
     cluster: Cluster,
-    file: Annotated[Path, typer.Argument(help="Its suffix sets the format; - for stdout.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Its suffix sets the format; - for stdout.")],
     index: GraphIndex = None,
     kb: KbFiles = None,
     sources: Annotated[
@@ -70,7 +75,9 @@ def export(
 @with_cluster
 def show(
     cluster: Cluster,
-    term: Annotated[str | None, typer.Argument(help="Default: the size of the graph.")] = None,
+    term: Annotated[
+        str | None, typer.Argument(metavar="TERM", help="Default: the size of the graph.")
+    ] = None,
     index: GraphIndex = None,
     kb: KbFiles = None,
     as_json: AsJson = False,

@@ -1,7 +1,7 @@
-"""gistbit label, gistbit wikipedia"""
+"""gistbit label"""
 
 import csv
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,30 +9,57 @@ from gistbit.cli import labelled
 from gistbit.cli.options import (
     AsJson,
     Cluster,
-    Encoding,
-    FileFormat,
-    Header,
     IdColumn,
     Output,
     RowsFile,
-    Sheet,
     Teacher,
     TextColumns,
+    Truth,
+    grouped,
     open_index,
     with_cluster,
+    with_reading,
 )
 from gistbit.errors import InputError
-from gistbit.ingest.readers import ReadOptions, check_exists
+from gistbit.ingest.readers import ReadOptions
 from gistbit.progress import notices
 from gistbit.settings import AUTO, BEST_LABELS, WIKIPEDIA, LabelMethod, Language
 
 if TYPE_CHECKING:
+    from gistbit.analysis import Fresh
     from gistbit.analysis.topics import Labels
 
 
+def _fresh(
+    fresh: Annotated[
+        str | None, typer.Option(metavar="NAME", help="An index to take fresh words from.")
+    ] = None,
+    fresh_text: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Its text field.")] = None,
+    fresh_time: Annotated[str | None, typer.Option(metavar="FIELD", help="Its date field.")] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="COL", help="When a row was written. Default: now.")
+    ] = None,
+    window: Annotated[
+        str | None, typer.Option(metavar="TIME", help="How far from then a fresh text may be. Default: 6h.")
+    ] = None,
+) -> "tuple[Fresh | None, str | None]":
+    """The index to take words from, and the column of times."""
+    from gistbit.analysis.wikipedia import Fresh, times
+
+    if fresh:
+        return Fresh(fresh, fresh_text or (), fresh_time, times.window(window) if window else None), time
+    if fresh_text or fresh_time or time or window:
+        raise InputError("--time, --window, --fresh-text and --fresh-time need --fresh NAME.")
+    return None, None
+
+
 @with_cluster
+@with_reading
+@grouped("enriching", _fresh)
 def label(
     cluster: Cluster,
+    reading: ReadOptions,
+    enriching: tuple[Any, str | None],
     file: RowsFile,
     names: Annotated[
         list[str] | None,
@@ -44,12 +71,12 @@ def label(
     language: Annotated[
         Language | None, typer.Option(help="Of the labels. Default: that of the texts.")
     ] = None,
-    k: Annotated[int, typer.Option("-k", help="How many labels a row gets in --json.")] = BEST_LABELS,
+    k: Annotated[
+        int, typer.Option("-k", metavar="N", help="How many labels a row gets in --json.")
+    ] = BEST_LABELS,
     text: TextColumns = None,
     id: IdColumn = None,
-    truth: Annotated[
-        str | None, typer.Option("--truth", "--label", metavar="COL", help="True labels to score against.")
-    ] = None,
+    truth: Truth = None,
     output: Output = None,
     as_json: AsJson = False,
     index: Annotated[
@@ -62,21 +89,6 @@ def label(
     wikipedia: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"For w2c, fel and wel. Default: {WIKIPEDIA}.")
     ] = None,
-    fresh: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An index to take fresh words from.")
-    ] = None,
-    fresh_text: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Its text field.")] = None,
-    fresh_time: Annotated[str | None, typer.Option(metavar="FIELD", help="Its date field.")] = None,
-    time: Annotated[
-        str | None, typer.Option(metavar="COL", help="When a row was written. Default: now.")
-    ] = None,
-    window: Annotated[
-        str | None, typer.Option(metavar="TIME", help="How far from then a fresh text may be. Default: 6h.")
-    ] = None,
-    format: FileFormat = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    sheet: Sheet = None,
 ) -> None:
     """Give each row a topic, with no training data.
 
@@ -84,25 +96,16 @@ def label(
     """
     from gistbit import analysis
     from gistbit.analysis.rows import Asked, read_rows
-    from gistbit.analysis.wikipedia import times
 
+    fresh, time = enriching
     by_names = method == LabelMethod.NAMES or not (method or wikipedia or fresh)
     if by_names and (wikipedia or fresh):
         raise InputError("--wikipedia and --fresh are for the methods w2c, fel and wel.")
     if not by_names and (index or teacher):
         raise InputError("--index and --teacher are for the method `names`.")
-    if not fresh and (fresh_text or fresh_time or time or window):
-        raise InputError("--time, --window, --fresh-text and --fresh-time need --fresh NAME.")
-    source = (
-        analysis.Fresh(fresh, fresh_text or (), fresh_time, times.window(window) if window else None)
-        if fresh
-        else None
-    )
     labelled.check_output(output, as_json, file, *filter(None, [names_file]))
     labels, asked = _labels(names, names_file), Asked(text or (), id, truth, time, usual_text=["text"])
-    with read_rows(
-        file, asked, ReadOptions(format, encoding, header, sheet=sheet), keep=bool(output)
-    ) as rows:
+    with read_rows(file, asked, reading, keep=bool(output)) as rows:
         labels = labels or _labels_among(rows.truth)
         if by_names:
             lender = open_index(index, cluster) if index else None
@@ -116,7 +119,7 @@ def label(
                 k=k,
                 language=language,
                 method=method,
-                fresh=source,
+                fresh=fresh,
                 times=rows.times or None,
             )
         lines = ({"labels": [{"name": name, "score": round(one[name], 4)} for name in one]} for one in found)
@@ -150,33 +153,3 @@ def _labels_among(truth: list[str]) -> "Labels | None":
     if names:
         notices.info("Choosing among the names of the %s true labels.", f"{len(names):,}")
     return list(names.values()) or None
-
-
-@with_cluster
-def wikipedia(
-    cluster: Cluster,
-    dump: Annotated[str, typer.Argument(help="pages-articles.xml, plain, .bz2 or .gz, in any language.")],
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="The index to make.")] = WIKIPEDIA,
-    replace: Annotated[bool, typer.Option("--replace", help="Swap it for the index of that name.")] = False,
-    teacher: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL|auto", help="To search the articles by meaning too. Default: none."),
-    ] = None,
-    shards: Annotated[int, typer.Option(help="Primary shards.")] = 1,
-) -> None:
-    """Load a Wikipedia's articles and categories, for `label --method w2c`.
-
-    Example: gistbit wikipedia itwiki-latest-pages-articles.xml.bz2
-    """
-    from gistbit.analysis import Wikipedia
-
-    check_exists(dump)
-    client = open_index(name, cluster).client
-    graph = Wikipedia.load(
-        dump, name, client=client, replace=replace, teacher=teacher, shards=shards
-    ).categories
-    notices.info(
-        "The rows with no text are categories. Their graph has %s nodes and %s edges.",
-        f"{len(graph.names):,}",
-        f"{len(graph.parents):,}",
-    )

@@ -15,7 +15,7 @@ from gistbit.ingest.attach import Survey
 from gistbit.ingest.columns import Source, listing
 from gistbit.progress import notices
 
-Seed = Annotated[int | None, typer.Option(help="For the fit.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="For the fit.")]
 
 
 def _share_the_cores() -> None:
@@ -30,7 +30,7 @@ def _given(**options: Any) -> dict[str, Any]:
 @with_cluster
 def attach(
     cluster: Cluster,
-    name: Annotated[str, typer.Argument(help="Your index, alias, data stream or pattern.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Your index, alias, data stream or pattern.")],
     text: Annotated[
         list[str] | None, typer.Option(metavar="FIELD", help="A field to search. May be repeated.")
     ] = None,

@@ -8,7 +8,7 @@ from gistbit.local import node
 from gistbit.progress import notices
 
 app = typer.Typer(
-    help="Manage the OpenSearch node that is used when no --url is given.",
+    help="Manage the OpenSearch node that is used when no --url is given.\n\nExample: gistbit local status",
     no_args_is_help=True,
     rich_markup_mode=None,
 )

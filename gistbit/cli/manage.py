@@ -17,7 +17,9 @@ from gistbit.store.failures import explained
 @with_cluster
 def status(
     cluster: Cluster,
-    name: Annotated[str | None, typer.Argument(help="An index. Default: all of them.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="An index. Default: all of them.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show indexes. Pending documents wait for `gistbit sync`, because another client wrote them.

@@ -11,14 +11,14 @@ from opensearchpy import OpenSearch
 
 from gistbit.errors import InputError
 from gistbit.index import Index
-from gistbit.ingest.readers import Format
+from gistbit.ingest.readers import Format, ReadOptions
 from gistbit.settings import EncoderKind
 from gistbit.store import schema
 from gistbit.store.connect import connect
 
-Name = Annotated[str, typer.Argument(help="The index.", show_default=False)]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The index.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-QueryText = Annotated[str | None, typer.Argument(metavar="[TEXT]", show_default=False)]
+QueryText = Annotated[str | None, typer.Argument(metavar="TEXT", help="Or --queries.")]
 QueryFile = Annotated[
     str | None, typer.Option("--queries", metavar="FILE", help="A file of texts; - for stdin.")
 ]
@@ -36,64 +36,93 @@ Rate = Annotated[
     float | None, typer.Option(metavar="N", help="Write at most N documents a second. Default: no limit.")
 ]
 Teacher = Annotated[
-    str | None, typer.Option(metavar="MODEL|none|auto", help="A sentence-transformers model or folder.")
+    str | None,
+    typer.Option(
+        metavar="MODEL|none|auto",
+        help="The sentence-transformers model or folder to learn from. Default: by language.",
+    ),
 ]
-Encoder = Annotated[EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text.")]
-Bits = Annotated[int | None, typer.Option(help="The size of a code.")]
-RowsFile = Annotated[str, typer.Argument(help="Rows in any input format; - for stdin.", show_default=False)]
+Encoder = Annotated[
+    EncoderKind | None, typer.Option(help="`accurate` runs the teacher on every text. Default: fast.")
+]
+Bits = Annotated[int | None, typer.Option(metavar="N", help="The size of a code. Default: 256.")]
+Shards = Annotated[int, typer.Option(metavar="N", help="Primary shards.")]
+Truth = Annotated[
+    str | None, typer.Option("--truth", "--label", metavar="COL", help="True labels to score against.")
+]
+RowsFile = Annotated[str, typer.Argument(metavar="FILE", help="Rows in any input format; - for stdin.")]
 TextColumns = Annotated[
     list[str] | None, typer.Option("--text", metavar="COL", help="A column of text. May be repeated.")
 ]
 IdColumn = Annotated[str | None, typer.Option("--id", metavar="COL", help="The column of ids.")]
-FileFormat = Annotated[
-    Format | None, typer.Option("--format", help="Default: from the name and the content.")
-]
-Encoding = Annotated[str | None, typer.Option(help="Default: detected.")]
-Header = Annotated[bool | None, typer.Option(help="Whether a table has a header. Default: detected.")]
-Sheet = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A workbook's sheet. Default: the one with the columns.")
-]
 Output = Annotated[
     str | None, typer.Option(metavar="FILE.csv", help="Write the rows, with the results in new columns.")
 ]
 
 Cluster: TypeAlias = Callable[[], OpenSearch]
 """Connects when called, so that a command can check its input before a node is installed or started."""
-
-_CLUSTER_OPTIONS = {
-    "url": (str, "The cluster [GISTBIT_URL]. Default: the local node."),
-    "user": (str, "A user for basic auth [GISTBIT_USER]."),
-    "password": (str, "Its password. Safer in GISTBIT_PASSWORD."),
-    "api_key": (str, "An API key. Safer in GISTBIT_API_KEY."),
-    "ca_file": (Path, "A certificate authority to trust [GISTBIT_CA_FILE]."),
-    "aws_region": (str, "Sign requests with SigV4 [GISTBIT_AWS_REGION]."),
-}
+Command: TypeAlias = Callable[..., None]
 
 
-def with_cluster(command: Callable[..., None]) -> Callable[..., None]:
-    """Show a command's `cluster` parameter to typer as the options that choose a cluster."""
+def grouped(name: str, group: Callable[..., object]) -> Callable[[Command], Command]:
+    """Typer sees the parameters of `group` in place of the command's `name`, which gets its result."""
+    options = inspect.signature(group).parameters
 
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        chosen = {name: arguments.pop(name) for name in _CLUSTER_OPTIONS}
-        command(cluster=partial(connect, **chosen), **arguments)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            made = group(**{option: arguments.pop(option) for option in options})
+            command(**arguments, **{name: made})
 
-    own = [
-        parameter
-        for parameter in inspect.signature(command).parameters.values()
-        if parameter.name != "cluster"
-    ]
-    added = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, typer.Option(help=help)],
-        )
-        for name, (kind, help) in _CLUSTER_OPTIONS.items()
-    ]
-    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    return run
+        own = (one for one in inspect.signature(command).parameters.values() if one.name != name)
+        added = (one.replace(kind=one.KEYWORD_ONLY) for one in options.values())
+        run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def _cluster(
+    url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The cluster [GISTBIT_URL]. Default: the local node.")
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A user for basic auth [GISTBIT_USER].")
+    ] = None,
+    password: Annotated[
+        str | None, typer.Option(metavar="SECRET", help="Its password. Safer in GISTBIT_PASSWORD.")
+    ] = None,
+    api_key: Annotated[
+        str | None, typer.Option(metavar="SECRET", help="An API key. Safer in GISTBIT_API_KEY.")
+    ] = None,
+    ca_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A certificate authority to trust [GISTBIT_CA_FILE].")
+    ] = None,
+    aws_region: Annotated[
+        str | None, typer.Option(metavar="REGION", help="Sign requests with SigV4 [GISTBIT_AWS_REGION].")
+    ] = None,
+) -> Cluster:
+    return partial(
+        connect, url, user=user, password=password, api_key=api_key, ca_file=ca_file, aws_region=aws_region
+    )
+
+
+def _reading(
+    format: Annotated[Format | None, typer.Option(help="Default: from the name and the content.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Default: detected.")] = None,
+    header: Annotated[
+        bool | None, typer.Option(help="Whether a table has a header. Default: detected.")
+    ] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A workbook's sheet. Default: the one with the columns."),
+    ] = None,
+) -> ReadOptions:
+    return ReadOptions(format, encoding, header, sheet=sheet)
+
+
+with_cluster = grouped("cluster", _cluster)
+with_reading = grouped("reading", _reading)
 
 
 def open_index(name: str, cluster: Cluster) -> Index:

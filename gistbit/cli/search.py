@@ -14,6 +14,7 @@ from gistbit.cli.options import (
     QueryColumn,
     QueryFile,
     QueryText,
+    grouped,
     open_index,
     with_cluster,
 )
@@ -24,35 +25,40 @@ from gistbit.search_templates.hits import Results
 from gistbit.search_templates.templates import Mode
 from gistbit.settings import Expansion, Vectors
 
-ModeOption = Annotated[Mode, typer.Option("--mode", help="How to rank.")]
-PageSize = Annotated[int, typer.Option("-k", help="How many hits.")]
-Offset = Annotated[int, typer.Option("--offset", help="How many hits to skip.")]
-Filters = Annotated[
-    list[str] | None,
-    typer.Option("--filter", help="FIELD=VALUE, or with !=, >, >=, <, <=. May be repeated; all must hold."),
-]
-Facets = Annotated[
-    list[str] | None,
-    typer.Option("--facet", metavar="FIELD", help="Count a field's values over the matching set."),
-]
-Highlight = Annotated[bool, typer.Option("--highlight", help="Add highlights to --json.")]
-Explain = Annotated[bool, typer.Option("--explain", help="Say why each hit matched.")]
+
+def _page(
+    mode: Annotated[Mode, typer.Option(help="How to rank.")] = Mode.HYBRID,
+    k: Annotated[int, typer.Option("-k", metavar="N", help="How many hits.")] = 10,
+    offset: Annotated[int, typer.Option(metavar="N", help="How many hits to skip.")] = 0,
+    filters: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--filter", help="FIELD=VALUE, or with !=, >, >=, <, <=. May be repeated; all must hold."
+        ),
+    ] = None,
+    facets: Annotated[
+        list[str] | None,
+        typer.Option("--facet", metavar="FIELD", help="Count a field's values over the matching set."),
+    ] = None,
+    highlight: Annotated[bool, typer.Option("--highlight", help="Add highlights to --json.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Say why each hit matched.")] = False,
+) -> dict[str, Any]:
+    page = {"mode": mode, "k": k, "offset": offset, "filters": filters or (), "facets": facets or ()}
+    return page | {"highlight": highlight, "explain": explain}
+
+
+with_page = grouped("how", _page)
 
 
 @with_cluster
+@with_page
 def search(
     cluster: Cluster,
+    how: dict[str, Any],
     name: Name,
     text: QueryText = None,
     queries: QueryFile = None,
     column: QueryColumn = None,
-    mode: ModeOption = Mode.HYBRID,
-    k: PageSize = 10,
-    offset: Offset = 0,
-    filters: Filters = None,
-    facets: Facets = None,
-    highlight: Highlight = False,
-    explain: Explain = False,
     rerank: Annotated[
         Vectors | None, typer.Option(help="Order the best 50 again, with these joint vectors.")
     ] = None,
@@ -79,7 +85,7 @@ def search(
     texts: Iterable[str] = [text or ""]
     if queries:
         texts = (question.text for question in read_questions(queries, column, likely=fields))
-    how = _how(mode, k, offset, filters, facets, highlight or not (as_json or show_query), explain)
+    how["highlight"] |= not (as_json or show_query)
     by, joint = expand and (expand_by or Expansion.BOTH), None
     if vectors := rerank or expand:
         from gistbit.analysis import JointSearch
@@ -87,9 +93,8 @@ def search(
         joint = JointSearch(index, vectors)
     if show_query:
         for query in texts:
-            _print_request(
-                index, index.request(query, **joint.expanded(query, mode, by, how) if joint else how), as_json
-            )
+            own = joint.expanded(query, how["mode"], by, how) if joint else how
+            _print_request(index, index.request(query, **own), as_json)
         return
     if joint:
         pages: Iterable[Results] = (
@@ -102,17 +107,12 @@ def search(
 
 
 @with_cluster
+@with_page
 def similar(
     cluster: Cluster,
+    how: dict[str, Any],
     name: Name,
-    id: Annotated[str, typer.Argument(help="A document's id.")],
-    mode: ModeOption = Mode.HYBRID,
-    k: PageSize = 10,
-    offset: Offset = 0,
-    filters: Filters = None,
-    facets: Facets = None,
-    highlight: Highlight = False,
-    explain: Explain = False,
+    id: Annotated[str, typer.Argument(metavar="ID", help="A document's id.")],
     as_json: AsJson = False,
 ) -> None:
     """Find the texts that are most like a stored one.
@@ -120,21 +120,8 @@ def similar(
     Example: gistbit similar news 42 --mode hash
     """
     index = open_index(name, cluster)
-    results = index.similar(id, **_how(mode, k, offset, filters, facets, highlight or not as_json, explain))
-    hits.show(results, index.meta.text, as_json, heading=True)
-
-
-def _how(
-    mode: Mode,
-    k: int,
-    offset: int,
-    filters: list[str] | None,
-    facets: list[str] | None,
-    highlight: bool,
-    explain: bool,
-) -> dict[str, Any]:
-    page = {"mode": mode, "k": k, "offset": offset, "filters": filters or (), "facets": facets or ()}
-    return page | {"highlight": highlight, "explain": explain}
+    how["highlight"] |= not as_json
+    hits.show(index.similar(id, **how), index.meta.text, as_json, heading=True)
 
 
 def _print_request(index: Index, body: dict[str, Any], as_json: bool) -> None:

@@ -12,9 +12,11 @@ from gistbit.gateway.config import MAX_BODY_MB, PORT, Config
 @with_cluster
 def serve(
     cluster: Cluster,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = Config.host,
-    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes a free one.")] = PORT,
-    workers: Annotated[int, typer.Option(min=1, help="Processes. Each uses up to one core.")] = 1,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = Config.host,
+    port: Annotated[int, typer.Option(min=0, max=65_535, metavar="N", help="0 takes a free one.")] = PORT,
+    workers: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Processes. Each uses up to one core.")
+    ] = 1,
     tls_cert: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this PEM chain.")
     ] = None,

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -14,14 +15,21 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from gistbit import progress
+from gistbit.files.output import STDOUT, created
 
 _PIPE_WIDTH = 200
+_LONGEST = 160
 _WIDEST = 48  # a longer cell pushes the rest of its row aside
 
 
 def printable(text: str) -> str:
     """One line, without the control characters through which a document could drive the terminal."""
     return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029\ud800-\udfff]+", " ", text)
+
+
+def shortened(texts: Iterable[str]) -> str:
+    """For one cell of a table: a line for each."""
+    return "\n".join(printable(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…") for text in texts)
 
 
 def console(stderr: bool = False) -> Console:
@@ -34,6 +42,14 @@ def table(*headers: str, right: tuple[str, ...] = ()) -> Table:
         Column(header, justify="right" if header in right else "left", overflow="fold") for header in headers
     )
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def save(path: str | Path, text: str) -> None:
+    with created(path) as file:
+        file.reconfigure(errors="replace")  # a stored text may hold half of an emoji
+        file.write(text)
+    if str(path) != STDOUT:
+        progress.notices.info("Wrote %s.", path)
 
 
 def print_json(value: Any) -> None:

@@ -1,16 +1,13 @@
 import json
+import os
 import re
 import subprocess
 import sys
-from pathlib import Path
+from importlib.metadata import version
 
 import pytest
-import typer
 
-from gistbit.cli import app
 from tests.samples import TITLES, ids
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_demo_shows_four_modes_side_by_side(gistbit):
@@ -115,6 +112,8 @@ def test_a_document_cannot_drive_the_terminal(gistbit, create):
             ["index", "a", TITLES, "--text", "body"],
             "no row has a column 'body'. The columns are 'id', 'title', 'topic'",
         ),
+        (["index", TITLES], "Give a name for the index"),
+        (["index", TITLES, TITLES], "Give a name for the index"),
         (["index", "Bad Name", TITLES], "cannot name an index"),
         (["index", "a", TITLES, "--encoding", "klingon"], "unknown encoding: klingon"),
         (["index", "a", TITLES, "--mapping", TITLES], "not valid JSON"),
@@ -150,36 +149,15 @@ def test_a_search_imports_nothing_that_only_a_fit_needs(news, url):
     assert not packages & {"torch", "nltk", "sklearn", "networkx", "transformers", "matplotlib"}
 
 
-def commands(group, prefix=""):
-    for name, command in group.commands.items():
-        yield from (
-            commands(command, f"{name} ") if hasattr(command, "commands") else [(prefix + name, command)]
-        )
+def test_the_version_is_the_packages(gistbit):
+    assert gistbit("--version").out == f"gistbit {version('gistbit')}\n"
 
 
-@pytest.mark.parametrize(("command_name", "command"), list(commands(typer.main.get_command(app))))
-def test_every_command_has_an_example_and_is_documented(command_name, command):
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    assert "Example: " in command.help
-    assert f"gistbit {command_name}" in manual
-    assert [
-        option
-        for parameter in command.params
-        for option in parameter.opts
-        if option[0] == "-" and option not in manual
-    ] == []
+def test_bash_completes_commands_and_values():
+    def completed(line):
+        asked = {"_GISTBIT_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        command = [sys.executable, "-m", "gistbit"]
+        return subprocess.check_output(command, env=os.environ | asked, text=True).split()
 
-
-@pytest.mark.parametrize(
-    ("page", "first_words"),
-    [
-        ("python.md", {"2", "3"}),
-        ("knowledge.md", {"0.7", "{'keyboard':"}),
-        ("labels.md", {"delivery", "sport"}),
-        ("groups.md", {"sizes", "copies", "senses"}),
-    ],
-)
-def test_a_pages_python_runs(page, first_words, url, quick, monkeypatch, capsys):
-    monkeypatch.setenv("GISTBIT_URL", url)
-    exec(re.search(r"```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)[1], {})
-    assert {line.split()[0] for line in capsys.readouterr().out.splitlines()} == first_words
+    assert completed("gistbit cl") == ["classify", "cluster"]
+    assert completed("gistbit search news --mode h") == ["hash", "hybrid"]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from gistbit import progress
 from gistbit.analysis import traits
+from gistbit.analysis.arguments import opened
 from gistbit.analysis.clusters.write_back import write_field
 from gistbit.analysis.corpus import Corpus, Division, read_corpus
-from gistbit.analysis.features import opened
 from gistbit.analysis.word_senses.contexts import words_of
 from gistbit.errors import InputError
 from gistbit.index import Index

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from opensearchpy import AuthorizationException
 
-from gistbit.analysis.features import opened
+from gistbit.analysis.arguments import opened
 from gistbit.analysis.sd2v.expansion import expanded
 from gistbit.analysis.sd2v.tokens import Tokens
 from gistbit.analysis.sd2v.vectors import JointVectors

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from opensearchpy import OpenSearch
 
 from gistbit import progress
-from gistbit.analysis.features import checked
+from gistbit.analysis.arguments import checked
 from gistbit.analysis.topics import Labels, best, check_count, topics_for
 from gistbit.analysis.wikipedia import w2c
 from gistbit.analysis.wikipedia.categories import Categories

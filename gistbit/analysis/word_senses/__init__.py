@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.analysis import traits
+from gistbit.analysis.arguments import opened
 from gistbit.analysis.corpus import Corpus, Division, read_corpus
-from gistbit.analysis.features import opened
 from gistbit.analysis.word_senses.contexts import Lexis, words_of
 from gistbit.analysis.word_senses.guesses import joined, proposed
 from gistbit.analysis.word_senses.lda import LocalSenses
