@@ -33,7 +33,7 @@ Request: TypeAlias = tuple[str, bytes]  # a URL and a body
 def measure(index: Index, texts: Sequence[str]) -> Figures:
     """`texts` are many, so that the gateway keeps meeting new words."""
     node = index.client.transport.get_connection().host
-    with _serving(node) as (gateway, process):
+    with serving(node) as (gateway, process):
         remaining = cycle(texts)
         rates = _throughput(index, node, gateway, remaining)
         return {
@@ -46,7 +46,7 @@ def measure(index: Index, texts: Sequence[str]) -> Figures:
 
 
 @contextmanager
-def _serving(node: str) -> Iterator[tuple[str, psutil.Process]]:
+def serving(node: str) -> Iterator[tuple[str, psutil.Process]]:
     command = [sys.executable, "-m", "gistbit", "serve", "--port", "0", "--url", node]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:

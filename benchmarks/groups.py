@@ -1,7 +1,6 @@
 """python -m benchmarks.groups DATA: `cluster`, `dedupe` and SD2V, beside their peers."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +12,7 @@ from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 
-from benchmarks import pairs, peers, phases, sets, tables
-from benchmarks.builds import Builds, Size
+from benchmarks import pairs, peers, sets, tables
 from benchmarks.quality import indexed
 from benchmarks.results import NDCG
 from benchmarks.sets import JUDGED, TOPICAL, Dataset
@@ -36,7 +34,6 @@ class Part(StrEnum):
     SENSES = "senses"
     DEDUPE = "dedupe"
     SD2V = "sd2v"
-    SCALE = "scale"
 
 
 def cluster(dataset: Dataset) -> dict[str, float]:
@@ -89,26 +86,9 @@ def sd2v(dataset: Dataset, modes: Sequence[str]) -> dict[str, float]:
     return figures
 
 
-def scale(builds: Builds) -> dict[str, str]:
-    """Each is a process, with its peak memory."""
-    index, made = builds.ours(Size(1_000_000, 1))
-    seconds, peak = (
-        made["fit_seconds"] + made["load_seconds"],
-        max(made["fit_peak_bytes"], made["load_peak_bytes"]),
-    )
-    figures = {"`index`": f"{seconds:.0f} s, {peak / 1e9:.1f} GB"}
-    for command, *more in (["cluster"], ["cluster", "--representation", "gssm"], ["dedupe"]):
-        _, samples, seconds = phases.watch(command, index.name, *more, "--json")
-        figures[f"`{' '.join([command, *more])}`"] = (
-            f"{seconds:.0f} s, {max(size for _, size in samples) / 1e9:.1f} GB"
-        )
-    return figures
-
-
 def main(
     data: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     parts: Annotated[list[Part] | None, typer.Option("--part")] = None,
-    keep: Annotated[bool, typer.Option("--keep", help="Leave the large index in the cluster.")] = False,
 ) -> None:
     def show(
         measure: Callable[[Dataset], dict[str, float]], names: Sequence[str], others: Sequence[str] = ()
@@ -130,9 +110,6 @@ def main(
         show(lambda dataset: sd2v(dataset, ["bm25", "hybrid"]), JUDGED)
         print("On the tuning queries:")
         show(lambda dataset: sd2v(sets.load(data / dataset.name, "-tune"), ["hybrid"]), TUNED)
-    if Part.SCALE in parts:
-        with ExitStack() as cleanup:
-            print(tables.of_columns("", {"1,000,000 titles": scale(Builds(data / "scale", cleanup, keep))}))
 
 
 if __name__ == "__main__":

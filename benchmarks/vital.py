@@ -1,14 +1,17 @@
 """Wikipedia's vital articles as a dump: their leads are the articles, and their headings the categories."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
 from gistbit.analysis import Wikipedia
+
+_NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff](?<![\t\n])")
 
 
 @contextmanager
@@ -41,12 +44,16 @@ def write_dump(folder: Path, dump: Path) -> None:
 
     for root in json.loads((folder / "level4_tree.json").read_bytes()):
         walk(root, None)
+    texts = {title: (leads.get(title) or {}).get("extract", "") for _, title in above}
+    write_pages(((*page, texts[page[1]], sorted(parents)) for page, parents in above.items()), dump)
+
+
+def write_pages(pages: Iterable[tuple[int, str, str, list[str]]], dump: Path) -> None:
+    """Each has a namespace, a title, a text and categories."""
     with dump.open("w", encoding="utf-8") as file:
         file.write("<mediawiki>\n")
-        for (kind, title), parents in above.items():
-            text = (leads.get(title) or {}).get("extract", "") + "".join(
-                f"\n[[Category:{one}]]" for one in sorted(parents)
-            )
-            file.write(f"<page><title>{escape(title)}</title><ns>{kind}</ns>")
-            file.write(f"<revision><text>{escape(text)}</text></revision></page>\n")
+        for namespace, title, text, categories in pages:
+            markup = _NOT_XML.sub("", text) + "".join(f"\n[[Category:{one}]]" for one in categories)
+            file.write(f"<page><title>{escape(title)}</title><ns>{namespace}</ns>")
+            file.write(f"<revision><text>{escape(markup)}</text></revision></page>\n")
         file.write("</mediawiki>\n")
