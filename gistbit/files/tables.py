@@ -8,6 +8,7 @@ from typing import IO
 
 from gistbit.errors import InputError
 from gistbit.files import layout, source
+from gistbit.files.cells import Line
 from gistbit.files.rows import MAX_LINE, MAX_ROW, BadRow, too_large
 
 DELIMITERS = (",", ";", "\t", "|")
@@ -48,7 +49,7 @@ def records(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterat
         yield line, record
 
 
-def lines(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterator[layout.Line]:
+def lines(file: IO[str], delimiter: str, quoted: bool | None = None) -> Iterator[Line]:
     """Each row that is not blank, with the line that it starts on."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     if quoted is None:  # half of all tab-separated files use no quoting, and their quotes belong to the text

@@ -16,7 +16,8 @@ import orjson
 
 from gistbit.errors import InputError
 from gistbit.files import layout, source
-from gistbit.files.layout import Hints, Line
+from gistbit.files.cells import Line
+from gistbit.files.header import MOST_TITLE_ROWS, Hints, names_columns
 from gistbit.files.rows import Numbered
 from gistbit.progress import notices
 
@@ -76,8 +77,8 @@ def _choose(sheets: IO[bytes], starts: dict[str, int], hints: Hints) -> str:
         name
         for name, start in starts.items()
         if any(
-            layout.names_columns(list(cells), names)
-            for _, cells in islice(_lines(sheets, start), layout.MOST_TITLE_ROWS)
+            names_columns(list(cells), names)
+            for _, cells in islice(_lines(sheets, start), MOST_TITLE_ROWS)
             for names in sought
         )
     ]
