@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from gistbit.kb.conceptualize import Conceptualized, Conceptualizer
 from gistbit.kb.lexicon import Lexicon, Mentions
 from gistbit.kb.synonyms import Synonyms
 from gistbit.text.bags import Bags, places_in_runs
+from gistbit.text.doubts import Doubter
 from gistbit.text.normalize import node_name
 from gistbit.text.reading import Reading, read
 from gistbit.text.segment import segment
@@ -46,6 +48,10 @@ class Enricher:
     lexicon: Lexicon
     conceptualizer: Conceptualizer
     synonyms: Synonyms
+
+    @cached_property
+    def doubter(self) -> Doubter:
+        return Doubter(self.speller)
 
     def enrich(self, texts: Sequence[str]) -> Enriched:
         reading = read(texts, self.speller)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain, product
 
 from gistbit.kb.enrich import Enriched, Enricher
-from gistbit.text.reading import doubts
 from gistbit.text.segment import readable, word_spans
 
 
@@ -42,7 +41,7 @@ def find_choices(
     add_synonyms(is_users=True)
     if users_only:
         return choices
-    for place, corrections in (reading.corrections | doubts(texts, reading, enricher.speller)).items():
+    for place, corrections in (reading.corrections | enricher.doubter.doubts(texts, reading)).items():
         add(place, place, corrections)
     add_synonyms(is_users=False)
     return choices

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.text.bags import spans
+from gistbit.text.hashtags import split_hashtag
 from gistbit.text.segment import MAX_CHARACTERS, Words, readable, segment, split
 from gistbit.text.spelling import Speller
 
-_CODE = re.compile(r"[\d_@]|://")
+_IDENTIFIER = re.compile(r"[\d_@]|://")
 
 
 @dataclass(slots=True)
@@ -50,28 +51,15 @@ def _corrections(texts: Sequence[str], typed: Words, speller: Speller) -> dict[i
         places.tolist(), typed.ids[places].tolist(), typed.rows[places].tolist(), strict=True
     ):
         word, text, offer = typed.distinct[id], texts[row], offers[id]
-        if "#" in text and f"#{word}" in readable(text) and len(parts := speller.split(word)) > 1:
+        if "#" in text and f"#{word}" in readable(text) and len(parts := split_hashtag(word, speller)) > 1:
             found[place] = [" ".join(parts)]
-        elif offer and word not in _codes(text):
+        elif offer and word not in literal_words(text):
             found[place] = list(offer)
     return found
 
 
-def doubts(texts: Sequence[str], reading: Reading, speller: Speller) -> dict[int, list[str]]:
-    """Corrections that are worth a search, but too unsure to change how a text is read: `vent` for `vend`."""
-    typed = reading.typed
-    offers = speller.doubts(typed.distinct)
-    return {
-        place: offers[id]
-        for place, id in enumerate(typed.ids.tolist())
-        if offers[id]
-        and place not in reading.corrections
-        and typed.distinct[id] not in _codes(texts[typed.rows[place]])
-    }
-
-
-def _codes(text: str) -> set[str]:
+def literal_words(text: str) -> set[str]:
     """The words of model numbers, identifiers and addresses, and capitals in a text that does not shout."""
     chunks = text[:MAX_CHARACTERS].split()
     capitals = [chunk for chunk in filter(str.isupper, chunks) if len(chunk) <= 5 or not text.isupper()]
-    return set(split(" ".join([*filter(_CODE.search, chunks), *capitals])))
+    return set(split(" ".join([*filter(_IDENTIFIER.search, chunks), *capitals])))

@@ -1,6 +1,5 @@
-"""Corrections for words that neither the language nor the corpus knows well, and the words of a hashtag."""
+"""Corrections for words that neither the language nor the corpus knows well."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,10 +23,6 @@ SETTLED = 20  # a word that the corpus has this often is its own
 CORRECTIONS = 3
 RUNNER_UP = 0.02  # of the best correction's score
 ENGLISH = 0.02  # once in a million words of English counts as this many times in the corpus
-RARE = 12  # in a million words of English: a commoner word is never doubted
-DOUBT_COUNT = 3  # in the corpus, of a word that a real one may be a slip for
-GUESSED_LENGTHS = range(5, 20)
-MAX_TAG = 60  # letters
 _SHORT_PARTS = np.array([0, 0, 200, 20, 0])  # by length: how often in a million words a part must occur
 
 
@@ -101,7 +96,7 @@ class Speller:
         typed = {word: weight for word, weight in zip(words, weights, strict=True) if weight < SETTLED}
         scores: defaultdict[str, dict[str, float]] = defaultdict(dict)
         least = {word: RATIO * weight for word, weight in typed.items()}
-        for word, number, chance in self._neighbours(least, self._support):
+        for word, number, chance in self.neighbours(least, self._support):
             scores[word][self.words[number]] = self.weights[number] * chance
         lost = [
             word
@@ -109,59 +104,12 @@ class Speller:
             if not weight and word not in scores and len(word) in LENGTHS
         ]
         if cuts := [(word[:place], word[place:]) for word in lost for place in range(2, len(word) - 1)]:
-            products = self._weigh_parts(list(chain.from_iterable(cuts))).reshape(-1, 2).prod(axis=1)
+            products = self.weigh_parts(list(chain.from_iterable(cuts))).reshape(-1, 2).prod(axis=1)
             for cut in products.nonzero()[0].tolist():
                 scores["".join(cuts[cut])][" ".join(cuts[cut])] = products[cut]
-        return {word: tuple(_best(found)) for word, found in scores.items()}
+        return {word: tuple(likeliest(found)) for word, found in scores.items()}
 
-    @cached_property
-    def doubts(self) -> Memo[list[str]]:
-        """For each word with no offer, frequent words that it may stand for."""
-        return Memo(self._all_doubts)
-
-    def _all_doubts(self, words: list[str]) -> list[list[str]]:
-        offers = dict(zip(words, self.offers(words), strict=True))
-        found = self._doubts([word for word in words if offers[word] is None])
-        return [self._guesses(word) if offers[word] == () else found.get(word, []) for word in words]
-
-    def _doubts(self, words: Sequence[str]) -> dict[str, list[str]]:
-        """For real words that are rare here and in the language."""
-        numbers = self.numbers.find(hashes(words))
-        frequencies = self._frequency(numbers)
-        typed = {
-            word: weight + ENGLISH
-            for word, weight, frequency in zip(words, self.weights[numbers], frequencies, strict=True)
-            if weight < SETTLED and frequency < RARE and word.isalpha()
-        }
-        scores: defaultdict[str, dict[str, float]] = defaultdict(dict)
-        for word, number, chance in self._frequent_neighbours(typed):
-            if self.counts[number] * chance > typed[word]:
-                scores[word][self.words[number]] = self.weights[number] * chance
-        return {word: _best(found) for word, found in scores.items()}
-
-    def _guesses(self, word: str) -> list[str]:
-        """For a word with no correction: words of the corpus two slips away, or two of them and one slip."""
-        if len(word) not in GUESSED_LENGTHS or self.weigh(hashes([word]))[0]:
-            return []
-        shorter = [word[:place] + word[place + 1 :] for place in range(len(word))]
-        cuts = [(word[:place], word[place:]) for place in range(3, len(word) - 2)]
-        scores: dict[str, float] = {}
-        for _, number, _ in self._frequent_neighbours(shorter):
-            if OSA.distance(word, self.words[number]) <= 2:
-                scores[self.words[number]] = self.counts[number]
-        parts = list(chain.from_iterable(cuts))
-        is_known = dict(zip(parts, self.weigh(hashes(parts)) >= DOUBT_COUNT, strict=True))
-        frames = {end: f"{start} {{}}" for start, end in cuts if is_known[start]}
-        frames |= {start: f"{{}} {end}" for start, end in cuts if is_known[end]}
-        for part, number, _ in self._frequent_neighbours(frames):
-            if len(self.words[number]) > 3:
-                scores[frames[part].format(self.words[number])] = self.counts[number] / RATIO
-        return _best(scores)
-
-    def _frequent_neighbours(self, typed: Iterable[str]) -> Iterator[tuple[str, int, float]]:
-        return self._neighbours(dict.fromkeys(typed, DOUBT_COUNT), self.counts)
-
-    def _neighbours(
+    def neighbours(
         self, least: Mapping[str, float], support: NDArray[np.int32]
     ) -> Iterator[tuple[str, int, float]]:
         """Each word with those an edit or two away that have enough support, and the slip's chance."""
@@ -176,37 +124,23 @@ class Speller:
             if 0 < (edits := OSA.distance(word, meant)) <= 1 + (len(word) >= TWO_EDITS_FROM):
                 yield word, number, _chance(word, meant) ** edits
 
-    def split(self, joined: str) -> list[str]:
-        """The likeliest known words that were run together, as in a hashtag, or else the word itself."""
-        if (size := len(joined)) > MAX_TAG:
-            return [joined]
-        cuts = [(start, end) for end in range(size + 1) for start in range(end - 1) if end - start < size]
-        weights = self._weigh_parts([joined[start:end] for start, end in cuts]).tolist()
-        best: dict[int, tuple[float, list[str]]] = {0: (0, [])}
-        for (start, end), weight in zip(cuts, weights, strict=True):
-            if start in best and weight:
-                cost, parts = best[start]
-                longer = cost - math.log(weight / self._total), [*parts, joined[start:end]]
-                best[end] = min(best.get(end, longer), longer)
-        return best[size][1] if size in best else [joined]
-
-    def _weigh_parts(self, parts: list[str]) -> NDArray[np.float64]:
+    def weigh_parts(self, parts: list[str]) -> NDArray[np.float64]:
         """Any two or three letters are some word, so only a common one counts."""
         weights, lengths = self.weigh(hashes(parts)), np.fromiter(map(len, parts), np.intp, len(parts))
         return np.where(weights > ENGLISH * _SHORT_PARTS.take(lengths, mode="clip"), weights, 0)
 
     @cached_property
-    def _total(self) -> float:
+    def total_weight(self) -> float:
         return float(self.weights.sum())
 
-    def _frequency(self, numbers: NDArray[np.int32]) -> NDArray[np.float32]:
+    def frequencies_at(self, numbers: NDArray[np.int32]) -> NDArray[np.float32]:
         frequencies = np.zeros(len(numbers), np.float32)
         frequencies[numbers != MISSING] = self.frequencies[numbers[numbers != MISSING]]
         return frequencies
 
     @cached_property
     def is_common(self) -> Memo[bool]:
-        return Memo(lambda words: (self._frequency(self.numbers.find(hashes(words))) > 1).tolist())
+        return Memo(lambda words: (self.frequencies_at(self.numbers.find(hashes(words))) > 1).tolist())
 
 
 def _chance(typed: str, meant: str) -> float:
@@ -214,6 +148,6 @@ def _chance(typed: str, meant: str) -> float:
     return 0.1 if len(typed) < len(meant) or sorted(typed) == sorted(meant) else 0.01
 
 
-def _best(scores: dict[str, float]) -> list[str]:
+def likeliest(scores: dict[str, float]) -> list[str]:
     ranked = sorted(scores, key=lambda word: (-scores[word], word))[:CORRECTIONS]
     return [word for word in ranked if scores[word] >= RUNNER_UP * scores[ranked[0]]]

@@ -5,7 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from gistbit.text.reading import doubts, read
+from gistbit.text.doubts import Doubter
+from gistbit.text.reading import read
 from gistbit.text.spelling import Speller
 
 ENGLISH = ["keyboard", "wireless", "machine", "learning", "air", "conditioner", "cart", "card", "form"]
@@ -57,10 +58,10 @@ def test_any_one_edit_is_undone(place, dropped, added):
 
 def test_a_rare_real_word_is_doubted_and_a_common_one_is_not():
     texts = ["carp care", "CARP"]
-    assert doubts(texts, read(texts, SPELLER), SPELLER) == {0: ["card", "cart"]}
+    assert Doubter(SPELLER).doubts(texts, read(texts, SPELLER)) == {0: ["card", "cart"]}
 
 
 @pytest.mark.parametrize(("word", "guess"), [("deawltt", "dewalt"), ("cardmachnie", "card machine")])
 def test_a_query_word_with_two_faults_gets_a_guess(word, guess):
     reading = read([word], SPELLER)
-    assert (reading.corrections, doubts([word], reading, SPELLER)) == ({}, {0: [guess]})
+    assert (reading.corrections, Doubter(SPELLER).doubts([word], reading)) == ({}, {0: [guess]})
