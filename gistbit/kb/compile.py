@@ -11,7 +11,7 @@ from gistbit.kb import related
 from gistbit.kb.conceptualize import Conceptualizer
 from gistbit.kb.edges import Relation
 from gistbit.kb.enrich import Enricher
-from gistbit.kb.lexicon import Lexicon
+from gistbit.kb.lexicon import Lexicon, spellings
 from gistbit.kb.packed import PackedGraph, Source
 from gistbit.kb.plurals import plural
 from gistbit.kb.senses import Senses, find_senses
@@ -28,7 +28,7 @@ _DERIVED_LENGTH = 35  # as long as the stored topics
 
 
 def compile_graph(graph: PackedGraph) -> Enricher:
-    lexicon = Lexicon.build(graph)
+    lexicon = Lexicon.build(graph, spellings(graph))
     topics = _with_phrase_topics(graph, lexicon)
     senses = find_senses(graph, topics)
     leading = np.append(senses.topics, MISSING)[senses.of_node.first()]

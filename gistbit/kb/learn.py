@@ -28,6 +28,17 @@ COMPANIONS = 8
 
 
 def learn(known: PackedGraph, words: Words) -> PackedGraph:
+    named, names = _with_words(known, words)
+    mentions, is_term = _mentions(named, words), named.is_term
+    is_noun = is_term | np.array([name in names for name in named.names], bool)
+    terms, graph = mentions[is_term[mentions.nodes]].distinct(), nx.MultiDiGraph()
+    add_edges(graph, _cooccurrences(terms, named.names, words.texts), Source.CORPUS)
+    add_edges(graph, hearst_edges(words, mentions[is_noun[mentions.nodes]], named), Source.CORPUS)
+    return named.joined(pack(graph))
+
+
+def _with_words(known: PackedGraph, words: Words) -> tuple[PackedGraph, set[str]]:
+    """The graph with the corpus's words, phrases and abbreviations, and the new words that may be names."""
     graph, spelled = nx.MultiDiGraph(), spellings(known)
     counts = dict(zip(words.distinct, np.bincount(words.ids).tolist(), strict=True))
     counts = {word: count for word, count in counts.items() if word.isalnum() and len(word) <= MAX_LETTERS}
@@ -38,18 +49,18 @@ def learn(known: PackedGraph, words: Words) -> PackedGraph:
     add_edges(graph, abbreviations(words), Source.CORPUS)
     phrases = _singulars([phrase for phrase in _phrases(words) if phrase not in spelled])
     graph.add_nodes_from(phrases, is_term=True)
-    named = known.joined(pack(graph))
+    return known.joined(pack(graph)), names
 
-    mentions, is_term = Lexicon.build(named).match(words), named.is_term
-    is_name = np.array([name in names for name in named.names], bool)
-    graph = nx.MultiDiGraph()
-    add_edges(
-        graph,
-        _cooccurrences(mentions[is_term[mentions.nodes]].distinct(), named.names, words.texts),
-        Source.CORPUS,
-    )
-    add_edges(graph, hearst_edges(words, mentions[(is_term | is_name)[mentions.nodes]], named), Source.CORPUS)
-    return named.joined(pack(graph))
+
+def _mentions(graph: PackedGraph, words: Words) -> Mentions:
+    """By a lexicon without the spellings whose first word the corpus plainly lacks, which are most."""
+    present = set(words.distinct)
+    spelled = {
+        form: node
+        for form, node in spellings(graph).items()
+        if (first := form.partition(" ")[0]) in present or not (first.isascii() and first.isalnum())
+    }
+    return Lexicon.build(graph, spelled).match(words)
 
 
 def _is_telling(word: str) -> bool:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from gistbit.kb.edges import Relation
 from gistbit.kb.packed import PackedGraph, Source
-from gistbit.kb.plurals import inflections
 from gistbit.text.bags import pair_keys, run_starts
 from gistbit.text.segment import Words, segment
 from gistbit.text.stem import STOP_WORDS
@@ -65,7 +64,7 @@ def spellings(graph: PackedGraph) -> dict[str, int]:
     A term's own name outranks the same spelling as another's plural (`woods`), which outranks a mere word.
     """
     terms = {graph.names[node]: node for node in graph.is_term.nonzero()[0].tolist()}
-    spelled, insistent = graph.numbers | inflections(graph) | terms, _has_own_synonyms(graph)
+    spelled, insistent = graph.numbers | graph.inflections | terms, _has_own_synonyms(graph)
     for word in STOP_WORDS & spelled.keys():
         if not (word in terms and insistent[terms[word]]):
             del spelled[word]
@@ -84,26 +83,23 @@ class Lexicon:
     is_insistent: NDArray[np.bool_]  # by node: found inside any phrase too, as the user's synonyms must be
 
     @classmethod
-    def build(cls, graph: PackedGraph) -> Self:
-        spelled = spellings(graph)
+    def build(cls, graph: PackedGraph, spelled: dict[str, int]) -> Self:
+        """`spelled` is all of the graph's spellings, or some of them."""
         words = segment(list(spelled))
         entries = np.array(
             [node << 2 | _PLURAL * (form != graph.names[node]) for form, node in spelled.items()]
         )
         hashed, is_first = hashes(words.distinct)[words.ids], run_starts(words.rows)
         is_last, (places,) = np.roll(is_first, -1), is_first.nonzero()
-        keys, whole, beginnings = (
-            np.zeros(len(spelled), np.uint64),
-            np.zeros(len(spelled), bool),
-            [hashed[:0]],
-        )
+        keys, has_words = np.zeros(len(spelled), np.uint64), np.zeros(len(spelled), bool)
+        beginnings = [hashed[:0]]
         while len(places):
             rows = words.rows[places]
-            keys[rows], whole[rows] = extended(keys[rows], hashed[places]), True
+            keys[rows], has_words[rows] = extended(keys[rows], hashed[places]), True
             beginnings.append(keys[rows[~is_last[places]]])
             places = places[~is_last[places]] + 1
-        keys, begun = keys[whole], np.concatenate(beginnings)
-        entries = entries[whole] + _ENDS * ~np.isin(keys, begun)
+        keys, begun = keys[has_words], np.concatenate(beginnings)
+        entries = entries[has_words] + _ENDS * ~np.isin(keys, begun)
         return cls(
             Vocabulary.build(np.append(keys, begun), np.append(entries, np.full(len(begun), MISSING << 2))),
             np.isin(np.arange(len(graph.names)), graph.edges.of(Relation.ISA).terms),

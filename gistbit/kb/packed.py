@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.kb.edges import Edge, Relation
+from gistbit.kb.plurals import plural
 from gistbit.text.vocabulary import MISSING
 
 TOPIC_DIMENSIONS = 192
@@ -84,6 +85,15 @@ class PackedGraph:
         is_term = self.nodes.is_term.copy()
         is_term[self.edges.terms[self.edges.said_by(Source.USER, Source.CORPUS)]] = True
         return is_term
+
+    @cached_property
+    def inflections(self) -> dict[str, int]:
+        """From each plural to its term. The commoner term has it: `cookies` are not of `cooky`."""
+        terms = [node for node in self.is_term.nonzero()[0].tolist() if len(self.names[node]) > 1]
+        forms = np.array([*(plural(self.names[node]) for node in terms), *self.forms], object)
+        nodes = np.append(terms, self.form_nodes).astype(np.intp)
+        order = np.argsort(self.nodes.frequencies[nodes], kind="stable")
+        return dict(zip(forms[order].tolist(), nodes[order].tolist(), strict=True))
 
     @property
     def own_edges(self) -> int:

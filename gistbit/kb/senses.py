@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from gistbit.kb.edges import Relation
 from gistbit.kb.links import Links
-from gistbit.kb.packed import SOURCES, Edges, PackedGraph, Source, numbered
-from gistbit.kb.plurals import inflections
+from gistbit.kb.packed import Edges, PackedGraph, Source, numbered
 from gistbit.kb.topics import Topics
 from gistbit.text.bags import Bags, pair_keys, places_in_runs, shares, spans, totals
 from gistbit.text.vocabulary import MISSING
@@ -109,16 +108,15 @@ def _labelled(isa: Edges, topics: Topics) -> Edges:
     kept = ~unsorted | (ranks < UNSORTED_EDGES)
     isa, unsorted, ranks = isa[kept], unsorted[kept], ranks[kept]
     labels, firsts = np.where(unsorted, isa.targets, isa.senses), isa.terms.searchsorted(isa.terms)
-    is_users = isa.sources == SOURCES.index(Source.USER)
+    is_users = isa.said_by(Source.USER)
     for rank in range(UNSORTED_EDGES):
         (edges,) = (unsorted & (ranks == rank)).nonzero()
         owner, earlier = spans(firsts[edges], edges)
         one, other = isa.targets[edges[owner]], isa.targets[earlier]
         cosines = np.where(one == other, 2, topics.cosines(topics.of_node[one], topics.of_node[other]))
         # Nothing tells the user's own words for concepts apart, so all of them hold together.
-        cosines[is_users[edges[owner]] & is_users[earlier] & ~(topics.knows(one) & topics.knows(other))] += (
-            SAME_SENSE
-        )
+        are_users = is_users[edges[owner]] & is_users[earlier]
+        cosines[are_users & ~(topics.knows(one) & topics.knows(other))] += SAME_SENSE
         nearest = Bags(edges[owner], earlier, cosines)[cosines >= SAME_SENSE].best(1)
         labels[nearest.rows] = labels[nearest.ids]
     return replace(isa, senses=labels)
@@ -131,7 +129,7 @@ def _lenders(graph: PackedGraph, claimed: NDArray[np.float64]) -> NDArray[np.int
     offers = Bags(synonyms.terms.astype(np.intp), synonyms.targets, synonyms.weights)
     best = offers[(claimed[synonyms.terms] == 0) & (claimed[synonyms.targets] > 0)].best(1)
     lenders[best.rows] = best.ids
-    for form, singular in inflections(graph).items():
+    for form, singular in graph.inflections.items():
         if form in graph.numbers and claimed[singular] and len(form) > 3:
             lenders[graph.numbers[form]] = singular
     return np.where(graph.is_term, lenders, MISSING)
@@ -154,6 +152,7 @@ def _with_inherited(
     for _ in range(INHERITED):
         level = Bags(level.rows, parents[level.ids], level.weights / 3)
         level = level[(level.ids != MISSING) & (level.ids != terms[level.rows])]
-        new = level[~np.isin(pair_keys(level.rows, level.ids), pair_keys(concepts.rows, concepts.ids))]
+        held = concepts[taught[concepts.rows] != MISSING]
+        new = level[~np.isin(pair_keys(level.rows, level.ids), pair_keys(held.rows, held.ids))]
         concepts = Bags.joined(concepts, new)
     return concepts.best(CONCEPTS_PER_SENSE)

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ class Words:
 
     def stem_frequencies(self) -> tuple[list[str], NDArray[np.intp]]:
         """Each stem and the number of texts that hold it, most frequent first."""
-        stems, stem_of_word = _numbered(stem(self.distinct), len(self.distinct))
+        stems, stem_of_word = _numbered(stem(self.distinct))
         once_a_text = np.unique(stem_of_word[self.ids] * self.texts + self.rows)
         frequencies = np.bincount(once_a_text // self.texts, minlength=len(stems))
         order = np.argsort(-frequencies, kind="stable")
@@ -72,13 +72,16 @@ class Words:
         return Words([*self.distinct, *more], ids, np.concatenate([self.rows, rows]), self.texts)
 
 
-def _numbered(words: Iterable[str], size: int) -> tuple[list[str], NDArray[np.intp]]:
+def _numbered(words: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(numbers.__getitem__, words), np.intp, size)
+    ids = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
     return list(numbers), ids
 
 
 def segment(texts: Sequence[str]) -> Words:
-    words = list(map(split, texts))
-    rows = np.arange(len(texts)).repeat(list(map(len, words)))
-    return Words(*_numbered(chain.from_iterable(words), len(rows)), rows, len(texts))
+    # Flat at once: a list for each of many texts would keep the garbage collector busy for seconds.
+    words, lengths = [], []
+    for own in map(split, texts):
+        words += own
+        lengths.append(len(own))
+    return Words(*_numbered(words), np.arange(len(texts)).repeat(lengths), len(texts))
