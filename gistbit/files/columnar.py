@@ -1,21 +1,15 @@
 """Rows of typed columns: a Parquet file, or a pandas DataFrame."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from typing import IO, Any
 
 from gistbit.errors import InputError
 from gistbit.files import source
-from gistbit.files.rows import Numbered
+from gistbit.files.rows import Numbered, check_distinct
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH = 500
-
-
-def _check_names(names: list[str]) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}. Rename one.")
 
 
 def parquet_rows(file: IO[bytes]) -> Iterator[Numbered]:
@@ -29,7 +23,7 @@ def parquet_rows(file: IO[bytes]) -> Iterator[Numbered]:
         table = ParquetFile(file, buffer_size=2**20, pre_buffer=False)
         groups = map(table.metadata.row_group, range(table.num_row_groups))
         source.check_inflation(size, sum(group.total_byte_size for group in groups), "Save it uncompressed.")
-        _check_names(table.schema_arrow.names)
+        check_distinct(table.schema_arrow.names)
         # pandas saves an index with no name as a column, and a named one that counts evenly as a note.
         names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
         indexes = (table.schema_arrow.pandas_metadata or {}).get("index_columns", ())
@@ -65,7 +59,7 @@ def frame_rows(frame: Any) -> Iterator[Numbered]:
     names = [
         " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name, _ in columns
     ]
-    _check_names(names)
+    check_distinct(names)
     series = [_whole_again(_as_printed(column)) for _, column in columns]
     for start in range(0, len(frame), 20 * _BATCH):
         parts = [column.iloc[start : start + 20 * _BATCH] for column in series]

@@ -1,14 +1,13 @@
 """Find a table's header, with the titles above it and the units below it."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from gistbit.errors import InputError
 from gistbit.files.cells import NUMBER, Head, column_at, filled, is_numbers, shown, tops_numbers, word_count
+from gistbit.files.rows import check_distinct
 
 MOST_TITLE_ROWS = 30
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-?")
@@ -98,6 +97,5 @@ def column_names(header: list[str], hints: Hints) -> list[str]:
         cell if cell in wanted else spelled.get(cell.casefold(), cell) or str(number)
         for number, cell in enumerate(header, 1)
     ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}. Rename one, or give --no-header.")
+    check_distinct(names, "Rename one, or give --no-header.")
     return names

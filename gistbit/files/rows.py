@@ -1,7 +1,10 @@
 """What every reader yields, and how large a row may be."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+from gistbit.errors import InputError
 
 TEXT_COLUMN = "text"  # of a row that is only a text
 MAX_ROW = 2**24  # bytes of JSON; a larger row is rejected
@@ -29,6 +32,11 @@ Numbered: TypeAlias = tuple[int, dict[str, Any] | BadRow]
 
 def too_large(start: str) -> BadRow:
     return BadRow(f"it is larger than {MAX_ROW:,} bytes.", start[:1_000])
+
+
+def check_distinct(names: list[str], remedy: str = "Rename one.") -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two columns are named {repeated[0]!r}. {remedy}")
 
 
 def first(rows: Iterator[T], count: int, size: Callable[[T], int]) -> list[T]:

@@ -134,13 +134,10 @@ def _encoding(file: IO[bytes]) -> str:
     """Only bytes beyond ASCII tell encodings apart, so chardet is shown the first block that has any."""
     head = file.read(BLOCK)
     file.seek(0)
-    sample = next(filterfalse(bytes.isascii, iter(partial(file.read, BLOCK), b"")), head) + file.readline(
-        BLOCK
-    )
+    blocks = iter(partial(file.read, BLOCK), b"")
+    sample = next(filterfalse(bytes.isascii, blocks), head) + file.readline(BLOCK)
     file.seek(0)
-    encoding = chardet.detect(sample, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)[
-        "encoding"
-    ]
-    if encoding is None:
+    guess = chardet.detect(sample, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    if (encoding := guess["encoding"]) is None:
         raise InputError("this is not a text file. Export it as text, such as CSV.")
     return encoding

@@ -30,9 +30,8 @@ def to_onnx(network: nn.Module) -> bytes:
         # The quantizer gives advice through the root logger, and would set that up for the whole program.
         logging.root.addHandler(silence := logging.NullHandler())
         try:
-            quantize_dynamic(
-                whole, rounded, per_channel=True, reduce_range=True
-            )  # full range overflows on AVX2
+            # The full range of 8 bits overflows on AVX2.
+            quantize_dynamic(whole, rounded, per_channel=True, reduce_range=True)
         finally:
             logging.root.removeHandler(silence)
         return rounded.read_bytes()

@@ -123,10 +123,8 @@ class Features:
 
         if not self.tokenizer_json:
             return Memo(hashed)
-        tokenizer, of_piece = (
-            Tokenizer.from_str(self.tokenizer_json),
-            dict(zip(self.pieces.tolist(), count())),
-        )
+        of_piece = dict(zip(self.pieces.tolist(), count()))
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
         tokenizer.no_truncation()
 
         def split(words: list[str]) -> list[bytes]:

@@ -33,10 +33,8 @@ def _kmeans(
     vectors: NDArray[np.float32], count: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
     """Up to `count` centres of unit length, none without a member, and each vector's."""
-    centres, ones = (
-        unit(vectors[rng.permutation(len(vectors))[: int(count) + 1]]),
-        np.ones(len(vectors), np.float32),
-    )
+    centres = unit(vectors[rng.permutation(len(vectors))[: int(count) + 1]])
+    ones = np.ones(len(vectors), np.float32)
     for _ in range(ITERATIONS):
         _, nearest = np.unique((vectors @ centres.T).argmax(axis=1), return_inverse=True)
         centres = unit(sparse.csr_array((ones, (nearest, np.arange(len(vectors))))) @ vectors)

@@ -11,6 +11,7 @@ from gistbit.kb.lexicon import Mentions
 from gistbit.kb.packed import PackedGraph
 from gistbit.text.segment import Words
 from gistbit.text.stem import STOP_WORDS
+from gistbit.text.vocabulary import MISSING
 
 MIN_COUNT = 3  # for a term that has concepts already; for a new one, a single text will do
 
@@ -29,14 +30,9 @@ _PATTERNS = [
 
 def hearst_edges(words: Words, nouns: Mentions, graph: PackedGraph) -> Iterator[Edge]:
     has_cue = np.array([word in ("such", "including", "other", "is") for word in words.distinct], bool)
-    longest = nouns[np.argsort(nouns.ends, kind="stable")]
-    noun_at = dict(
-        zip(
-            longest.starts.tolist(),
-            zip(longest.nodes.tolist(), longest.ends.tolist(), strict=True),
-            strict=True,
-        )
-    )
+    nouns = nouns[np.argsort(nouns.ends, kind="stable")]  # so that the longest at each place is kept
+    listed = np.column_stack([nouns.starts, nouns.nodes, nouns.ends]).tolist()
+    noun_at = {start: (node, end) for start, node, end in listed}
     counts: Counter[tuple[int, int]] = Counter()
     for row in np.unique(words.rows[has_cue[words.ids]]):
         start, end = words.rows.searchsorted([row, row + 1]).tolist()
@@ -54,11 +50,11 @@ def _tagged(words: Words, place: int, end: int, noun_at: dict[int, tuple[int, in
     tags, nodes = "", []
     while place < end:
         word = words.distinct[words.ids[place]]
-        node, after = noun_at.get(place, (-1, place + 1))
+        node, after = noun_at.get(place, (MISSING, place + 1))
         if word in _TAGS and after == place + 1:
             tags += _TAGS[word]
         else:
-            tags += "N" if node >= 0 else "w" if word.isalpha() and word not in STOP_WORDS else "."
+            tags += "N" if node != MISSING else "w" if word.isalpha() and word not in STOP_WORDS else "."
         nodes.append(node)
         place = after
     return tags, nodes

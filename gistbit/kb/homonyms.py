@@ -25,6 +25,6 @@ def find_homonyms(enricher: Enricher, enriched: Enriched) -> list[list[Homonym]]
         first, last = words.rows.searchsorted([row, row + 1])
         rest = [word for word in words.at(first, last) if word not in own]
         if rest and known.labels[sense] != MISSING:
-            concept = enricher.names[known.concepts.targets[known.concepts.starts[sense]]]
+            concept = enricher.names[known.concepts.at(sense)[0]]
             homonyms[row].append(Homonym(" ".join(own), concept, " ".join(rest)))
     return homonyms

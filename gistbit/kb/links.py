@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gistbit.text.bags import Bags, spans
+from gistbit.text.vocabulary import MISSING
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Links:
         owners, places = self.places(rows)
         return Bags(owners, self.targets[places].astype(np.intp), self.weights[places])
 
+    def sizes(self, rows: NDArray[np.integer]) -> NDArray[np.int32]:
+        return np.asarray(self.starts[rows + 1] - self.starts[rows])
+
     def at(self, row: int) -> list[int]:
         targets: list[int] = self.targets[self.starts[row] : self.starts[row + 1]].tolist()
         return targets
@@ -39,5 +43,6 @@ class Links:
         return self.of(np.arange(len(self.starts) - 1))
 
     def first(self) -> NDArray[np.int32]:
-        """Each row's best target, or -1."""
-        return np.where(np.diff(self.starts), np.append(self.targets, np.int32(-1))[self.starts[:-1]], -1)
+        """Each row's best target, or MISSING."""
+        firsts = np.append(self.targets, np.int32(MISSING))[self.starts[:-1]]
+        return np.where(np.diff(self.starts), firsts, MISSING)

@@ -22,9 +22,7 @@ MAX_GUESSED = 3  # of a term's synonyms that are not the user's
 class Synonyms:
     users: Links
     others: Links  # from the built-in graph and the corpus
-    plainer: NDArray[
-        np.int32
-    ]  # by node: its best-known synonym, if that is better known than itself, or MISSING
+    plainer: NDArray[np.int32]  # by node: its best-known synonym, if better known than itself, or MISSING
 
     @classmethod
     def build(cls, graph: PackedGraph, speller: Speller) -> Self:

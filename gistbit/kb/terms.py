@@ -34,21 +34,17 @@ def explain(enricher: Enricher, texts: Sequence[str]) -> list[list[Term]]:
         return weights
 
     every = found.concepts(found.senses.weights >= 0).merged()
-    concepts, related = (
-        named(every[every.weights >= MIN_P].best(CONCEPTS)),
-        named(enriched.related.best(RELATED)),
-    )
+    concepts = named(every[every.weights >= MIN_P].best(CONCEPTS))
+    related = named(enriched.related.best(RELATED))
     users, others = (
         named(links.of(mentions.nodes)) for links in (enricher.synonyms.users, enricher.synonyms.others)
     )
     senses = enricher.conceptualizer.senses
+    is_ambiguous = senses.of_node.sizes(mentions.nodes) > 1
     terms: list[list[Term]] = [[] for _ in texts]
     for mention, sense in zip(enriched.senses.rows.tolist(), enriched.senses.ids.tolist(), strict=True):
         node, term = mentions.nodes[mention], senses.terms[sense]
-        if (
-            senses.of_node.starts[node + 1] - senses.of_node.starts[node] > 1
-            and sum(concepts[mention].values()) < MIN_NOUN
-        ):
+        if is_ambiguous[mention] and sum(concepts[mention].values()) < MIN_NOUN:
             continue
         synonyms = list(users[mention] | others[mention])
         start, last = reading.origins[[mentions.starts[mention], mentions.ends[mention] - 1]]

@@ -31,9 +31,7 @@ def find_choices(
 
     def add_synonyms(is_users: bool) -> None:
         links = enricher.synonyms.users if is_users else enricher.synonyms.others
-        for mention in (
-            (links.starts[mentions.nodes] < links.starts[mentions.nodes + 1]).nonzero()[0].tolist()
-        ):
+        for mention in links.sizes(mentions.nodes).nonzero()[0].tolist():
             start, end = mentions.starts[mention], mentions.ends[mention]
             names = [enricher.names[node] for node in links.at(mentions.nodes[mention])]
             add(int(reading.origins[start]), int(reading.origins[end - 1]), names, is_users)
@@ -61,10 +59,8 @@ def wordings(text: str, choices: Sequence[Choice]) -> Iterator[str]:
         wording, free_until = text, len(places)
         for (start, end), phrase in sorted(zip(by_span, picked, strict=True), reverse=True):
             if phrase and end <= free_until:
-                wording, free_until = (
-                    wording[: places[start][0]] + phrase + wording[places[end - 1][1] :],
-                    start,
-                )
+                wording = wording[: places[start][0]] + phrase + wording[places[end - 1][1] :]
+                free_until = start
         if wording not in seen:
             seen.add(wording)
             yield wording

@@ -38,15 +38,21 @@ def measure(
 
 
 def measure_by(texts: Sequence[str], speller: Speller, doubt: float = _DOUBT) -> tuple[float, float]:
+    """By a compiled graph, whose dictionary has rare words too."""
     return measure(texts, lambda words: [offer is None for offer in speller.offers(words)], doubt)
+
+
+def _measure_before_fit(texts: Sequence[str], english: PackedGraph) -> tuple[float, float]:
+    """By the common words of the graph, which would take seconds to compile."""
+    common = set(stem([english.names[node] for node in english.nodes.frequencies.nonzero()[0]]))
+    return measure(texts, lambda words: [root in common for root in stem(words)])
 
 
 def suited(texts: Sequence[str], options: FitOptions, english: PackedGraph) -> tuple[FitOptions, PackedGraph]:
     """The options with a teacher by name, and the graph to start from. Naming the English one keeps both."""
     if options.teacher == ENGLISH_TEACHER:
         return options, english
-    common = set(stem([english.names[node] for node in english.nodes.frequencies.nonzero()[0]]))
-    share, foreign_texts = measure(texts, lambda words: [root in common for root in stem(words)])
+    share, foreign_texts = _measure_before_fit(texts, english)
     is_foreign = share < MIN_ENGLISH
     if options.teacher == AUTO:
         is_mixed = is_foreign or foreign_texts > MAX_FOREIGN_TEXTS

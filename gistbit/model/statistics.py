@@ -37,14 +37,16 @@ class TermStatistics:
     def mean_length(self) -> float:
         return max(self.sampled_words / self.sampled, 1)
 
+    def _frequencies_of(self, words: Words) -> NDArray[np.int32]:
+        return self.frequencies.find(hashes(stem(words.distinct)))
+
     def novelty(self, words: Words, corpus_size: int) -> float:
         """The share of these words that the sample lacks, less what more texts of its own kind would have.
 
         By Good and Turing, that is the share of the sample's words that occur in it once.
         """
-        is_new = (self.frequencies.find(hashes(stem(words.distinct))) == MISSING) & (
-            searched := _searched(words)
-        )
+        searched = _searched(words)
+        is_new = searched & (self._frequencies_of(words) == MISSING)
         by_chance = np.count_nonzero(self.frequencies.numbers == 1) / max(self.sampled_words, 1)
         unsampled = max(1 - self.sampled / corpus_size, 0)
         return float(is_new[words.ids].sum() / max(searched[words.ids].sum(), 1) - by_chance * unsampled)
@@ -55,7 +57,7 @@ class TermStatistics:
         Σ idf is the BM25 score of a document that is much like the text.
         """
         searched = _searched(words)
-        frequencies = self.frequencies.find(hashes(stem(words.distinct)))
+        frequencies = self._frequencies_of(words)
         known = frequencies != MISSING
         documents = np.where(known, frequencies * (self.corpus_size / self.sampled), 1)
         idf = np.log1p((self.corpus_size - documents + 0.5) / (documents + 0.5))

@@ -9,11 +9,9 @@ from gistbit.kb.edges import MAX_NAME, Edge, Relation
 
 # People mean `synonym` both ways and an edge has one, so that needs a word of its own.
 _ONE_WAY_SYNONYM = "one_way_synonym"
-_SPELLINGS = {
-    (
-        Relation.ISA,
-        False,
-    ): "isa isan broader subclassof instanceof typeof kindof type hypernym parent directed",
+_SPELLINGS = {  # by the relation, and whether it goes both ways
+    (Relation.ISA, False): "isa isan broader subclassof instanceof typeof kindof type hypernym parent "
+    "directed",
     (Relation.COOCCURS, False): "cooccurs cooccur cooccurswith cooccurrence related relatedto seealso",
     (Relation.SYNONYM, True): "synonym synonyms synonymof sameas alias altlabel equivalent",
     (Relation.SYNONYM, False): "onewaysynonym means",

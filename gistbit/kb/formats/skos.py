@@ -91,9 +91,8 @@ def _parse(file: io.TextIOWrapper) -> "Graph":
     syntax, title = ("xml", "RDF/XML") if _XML.match(text) else ("turtle", "Turtle")
     try:
         if syntax == "xml":
-            ElementTree.fromstring(
-                text
-            )  # refuses external entities, which rdflib would drop from a label unsaid
+            # This refuses external entities, which rdflib would silently drop from a label.
+            ElementTree.fromstring(text)
         return Graph().parse(data=text, format=syntax)
     except Exception as error:  # rdflib's parsers fail with anything from AssertionError to IndexError
         raise InputError(f"this is not valid {title}: {' '.join(str(error).split())[:200]}") from error

@@ -6,6 +6,7 @@ from itertools import product
 from typing import IO
 
 from gistbit.errors import InputError
+from gistbit.files import source
 from gistbit.kb.edges import Edge, Relation
 from gistbit.kb.formats import cells
 from gistbit.progress import notices
@@ -16,7 +17,7 @@ MAX_GROUP = 200  # names; a group of n makes n (n - 1) edges
 
 def read(file: IO[str]) -> Iterator[Edge]:
     lone = []
-    for number, line in enumerate(file, 1):
+    for number, line in source.lines(file):
         if not (rule := line.strip()).strip(",") or rule.startswith("#"):
             continue
         where = f"line {number}"
