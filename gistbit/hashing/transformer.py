@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,8 +13,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from gistbit import settings
-from gistbit.files import tensors
-from gistbit.files.output import replacing
+from gistbit.files import cache
 from gistbit.text.normalize import mend
 from gistbit.text.segment import MAX_CHARACTERS
 
@@ -23,6 +21,7 @@ from gistbit.text.segment import MAX_CHARACTERS
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 CPU_BATCH = 512  # tokens
+CACHE = "teachers"  # a folder of the home
 
 Network: TypeAlias = Callable[[NDArray[np.int64]], NDArray[np.float32]]
 """From rows of token ids, all of one length, to a vector for each row."""
@@ -81,32 +80,39 @@ class Transformer:
         return lambda ids: session.run(None, {"ids": ids})[0]
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
+    def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_str(self.tokenizer_json)
 
     def encode(self, texts: Sequence[str], batch_tokens: int = 1) -> NDArray[np.float32]:
         """A batch is rounded as a whole, so a text's code would depend on its company."""
         return embed(
-            self.network, tokenize(self._tokenizer, self.prompt, texts), batch_tokens, settings.cores()
+            self.network, tokenize(self.tokenizer, self.prompt, texts), batch_tokens, settings.cores()
         )
 
 
 NO_TRANSFORMER = Transformer("", "", np.empty(0, np.uint8))
 
 
-def load_teacher(name: str) -> Callable[[Sequence[str]], NDArray[np.float32]]:
-    """Our two teachers are kept whole, which spares later runs the seconds that torch takes to import."""
-    is_ours = name in (settings.ENGLISH_TEACHER, settings.MULTILINGUAL_TEACHER)
-    file = f"{Path(name).name}.transformer"
-    with suppress(OSError):
-        if is_ours:
-            data = (settings.private_folder("teachers") / file).read_bytes()
-            return partial(tensors.loads(Transformer, data).encode, batch_tokens=CPU_BATCH)
-    from gistbit.hashing.teacher import Teacher
+def fixed_cache_name(teacher: str) -> str | None:
+    """Our two teachers are kept under their names, so later runs need neither the hub nor its libraries."""
+    is_ours = teacher in (settings.ENGLISH_TEACHER, settings.MULTILINGUAL_TEACHER)
+    return Path(teacher).name if is_ours else None
 
-    teacher = Teacher(name)
-    if not is_ours:
-        return teacher.encode
-    with replacing(settings.private_folder("teachers") / file) as kept:
-        kept.write(tensors.dumps(teacher.transformer()))
-    return partial(teacher.transformer().encode, batch_tokens=CPU_BATCH)
+
+def kept_copy(cache_name: str | None) -> Transformer | None:
+    return cache.recall(Transformer, CACHE, f"{cache_name}.transformer") if cache_name else None
+
+
+def keep_copy(copy: Transformer, cache_name: str) -> Transformer:
+    return cache.keep(copy, CACHE, f"{cache_name}.transformer")
+
+
+def load_teacher(name: str) -> Callable[[Sequence[str]], NDArray[np.float32]]:
+    """From texts to vectors. A kept copy spares the seconds that torch takes to import."""
+    if not (copy := kept_copy(fixed_cache_name(name))):
+        from gistbit.hashing.teacher import Teacher
+
+        if not fixed_cache_name(name):
+            return Teacher(name).encode
+        copy = Teacher(name).transformer()
+    return partial(copy.encode, batch_tokens=CPU_BATCH)

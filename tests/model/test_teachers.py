@@ -60,7 +60,8 @@ def test_the_8_bit_teacher_agrees_with_sentence_transformers(minilm, reference):
     assert cosines(minilm.encode(TEXTS), reference.encode(TEXTS)).min() > 0.97
 
 
-def test_a_teacher_that_does_not_convert_still_teaches_through_torch(reference, monkeypatch):
+def test_a_teacher_that_does_not_convert_still_teaches_through_torch(reference, monkeypatch, tmp_path):
+    monkeypatch.setenv("GISTBIT_HOME", str(tmp_path))  # with no copy kept
     monkeypatch.setattr(teacher, "FAITHFUL", 1.1)
     unfaithful = Teacher(ENGLISH_TEACHER)
     assert cosines(unfaithful.encode(TEXTS), reference.encode(TEXTS)).min() > 0.9999
