@@ -81,6 +81,9 @@ class FitOptions:
             raise InputError(f"A code has 32 to 512 bits, in steps of 32, not {self.bits}.")
         if self.teacher is not None and self.teacher.lower() == "none":
             object.__setattr__(self, "teacher", None)
+        elif self.teacher and self.teacher != AUTO and (folder := Path(self.teacher).expanduser()).is_dir():
+            # From another directory, `refit` would take a relative path for a name on the hub.
+            object.__setattr__(self, "teacher", str(folder.absolute()))
         if chosen(EncoderKind, self.encoder, "encoder") == EncoderKind.ACCURATE and not self.teacher:
             raise InputError(
                 "The accurate encoder runs the teacher, so it needs one: leave out --teacher none."

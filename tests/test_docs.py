@@ -42,7 +42,7 @@ def anchors(page):
 
 def shell_lines(page):
     blocks = re.findall(r"(?s)```(?:sh|console)\n(.*?)```", page.read_text(encoding="utf-8"))
-    return re.findall(r"(?m)^(?:\$ )?(gistbit .*)", "".join(blocks).replace("\\\n", ""))
+    return re.findall(r"(?m)^(?:\$ )?(gistbit [^&\n]*)", "".join(blocks).replace("\\\n", ""))
 
 
 EXAMPLES = {page.name: shell_lines(page) for page in PAGES if page.parent.name != "guides"} | {

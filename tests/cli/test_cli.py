@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 import pytest
 
+from gistbit.cli import terminal
 from tests.samples import TITLES, ids
 
 
@@ -161,3 +162,11 @@ def test_bash_completes_commands_and_values():
 
     assert completed("gistbit cl") == ["classify", "cluster"]
     assert completed("gistbit search news --mode h") == ["hash", "hybrid"]
+
+
+def test_a_long_step_says_in_a_log_how_far_it_is(monkeypatch, capsys):
+    with terminal.progress_bar("Loading", 2_000) as advance:
+        advance(500)
+        monkeypatch.setattr(terminal, "LOG_SECONDS", 0)
+        advance(1_000)
+    assert capsys.readouterr().err == "Loading...\nLoading: 1,500 of 2,000\n"

@@ -19,7 +19,7 @@ from gistbit.errors import ModelError
 from gistbit.hashing import hub
 from gistbit.hashing.teacher import Teacher
 from gistbit.hashing.transformer import load_teacher
-from gistbit.settings import ENGLISH_TEACHER
+from gistbit.settings import AUTO, ENGLISH_TEACHER, FitOptions
 
 TEXTS = ["cheap flights", "a pet that is ill"]
 CACHED = f"models--{ENGLISH_TEACHER.replace('/', '--')}"
@@ -148,3 +148,11 @@ def test_the_copy_in_the_home_is_enough_and_a_damaged_one_is_made_again(monkeypa
     assert second.tokenizer.to_str() == first.tokenizer.to_str()
     assert (second.encode(TEXTS) == vectors).all()
     assert (load_teacher(ENGLISH_TEACHER)(TEXTS) == vectors).all()
+
+
+def test_a_teachers_folder_is_remembered_by_its_full_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("teacher", AUTO):
+        (tmp_path / folder).mkdir()
+    found = [FitOptions(teacher=name).teacher for name in ("teacher", AUTO, ENGLISH_TEACHER)]
+    assert found == [str(tmp_path / "teacher"), AUTO, ENGLISH_TEACHER]
