@@ -1,6 +1,7 @@
 """gistbit explain"""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Sequence
 from itertools import islice
 
 from gistbit import knowledge
@@ -16,15 +17,16 @@ from gistbit.cli.options import (
     open_index,
     with_cluster,
 )
-from gistbit.cli.terminal import console, print_json, printable, table
+from gistbit.cli.terminal import console, json_line, printable, table
 from gistbit.errors import InputError
 from gistbit.files.rows import MAX_QUERY
 from gistbit.ingest.queries import read_questions
 from gistbit.kb import terms
+from gistbit.kb.enrich import Enricher
 from gistbit.kb.plurals import plural
 from gistbit.kb.terms import Term
+from gistbit.model.parallel import in_batches, map_texts
 
-_BATCH = 1_000
 _SHOWN = 4
 
 
@@ -45,30 +47,33 @@ def explain(
     options.check_one_input(text, queries)
     if text and len(text) > MAX_QUERY:
         raise InputError(f"The text is longer than {MAX_QUERY:,} characters.")
-    texts: Iterator[str] = iter([text or ""])
-    if queries:
-        texts = (question.text for question in read_questions(queries, column))
+    texts = [one.text for one in read_questions(queries, column)] if queries else [text or ""]
     if index and not kb:
         enricher = open_index(index, cluster).model.enricher
     else:
         enricher = knowledge.enricher(kb or [], open_index(index, cluster).packed_graph() if index else None)
-    while batch := list(islice(texts, _BATCH)):
+    if as_json:
+        sys.stdout.writelines(map_texts(_json_lines, texts, enricher))
+        return
+    for batch in in_batches(texts):
         for one, found in zip(batch, terms.explain(enricher, batch), strict=True):
-            (_print_json if as_json else _print_table)(one, found)
+            _print_table(one, found)
 
 
-def _print_json(text: str, terms: list[Term]) -> None:
-    lines = [
-        {
-            "term": term.name,
-            "concepts": [{"name": name, "p": round(p, 4)} for name, p in term.concepts.items()],
-            "related": [{"name": name, "score": round(score, 4)} for name, score in term.related.items()],
-            "synonyms": term.synonyms,
-            "typed": term.typed,
-        }
-        for term in terms
-    ]
-    print_json({"text": text, "terms": lines})
+def _json_lines(texts: Sequence[str], enricher: Enricher) -> str:
+    """Writing them takes as long as finding the terms, so the workers do both."""
+    pairs = zip(texts, terms.explain(enricher, texts), strict=True)
+    return "".join(json_line({"text": text, "terms": list(map(_as_json, own))}) for text, own in pairs)
+
+
+def _as_json(term: Term) -> dict[str, object]:
+    return {
+        "term": term.name,
+        "concepts": [{"name": name, "p": round(p, 4)} for name, p in term.concepts.items()],
+        "related": [{"name": name, "score": round(score, 4)} for name, score in term.related.items()],
+        "synonyms": term.synonyms,
+        "typed": term.typed,
+    }
 
 
 def _print_table(text: str, terms: list[Term]) -> None:

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from rich.table import Column, Table
 from gistbit import progress
 from gistbit.files.output import STDOUT, created
 
+LOG_SECONDS = 15
 _PIPE_WIDTH = 200
 _LONGEST = 160
 _WIDEST = 48  # a longer cell pushes the rest of its row aside
@@ -52,12 +54,17 @@ def save(path: str | Path, text: str) -> None:
         progress.notices.info("Wrote %s.", path)
 
 
+def json_line(value: Any) -> str:
+    """In ASCII, so that no control character reaches the terminal."""
+    return f"{json.dumps(value)}\n"
+
+
 def print_json(value: Any) -> None:
-    print(json.dumps(value))
+    print_json_lines([value])
 
 
 def print_json_lines(values: Iterable[Any]) -> None:
-    sys.stdout.writelines(f"{json.dumps(value)}\n" for value in values)
+    sys.stdout.writelines(map(json_line, values))
 
 
 def print_columns(columns: Mapping[str, Sequence[Any]]) -> None:
@@ -81,10 +88,9 @@ def _shown(value: Any) -> str:
 
 @contextmanager
 def progress_bar(description: str, total: int | None) -> Iterator[progress.Advance]:
-    """A live bar on a terminal. In a log, a line when the step starts."""
+    """A live bar on a terminal. In a log, a line when the step starts, and now and then another."""
     if not sys.stderr.isatty():
-        print(f"{printable(description)}...", file=sys.stderr)
-        yield lambda _: None
+        yield _logged(printable(description), total)
         return
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -99,9 +105,27 @@ def progress_bar(description: str, total: int | None) -> Iterator[progress.Advan
 
         def advance(amount: int) -> None:
             done = int(bar.tasks[0].completed) + amount
-            bar.update(task, completed=done, done=f"{done:,}" + (f" of {total:,}" if total else ""))
+            bar.update(task, completed=done, done=_count(done, total))
 
         yield advance
+
+
+def _logged(description: str, total: int | None) -> progress.Advance:
+    print(f"{description}...", file=sys.stderr)
+    done, logged_at = 0, time.monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal done, logged_at
+        done += amount
+        if time.monotonic() - logged_at >= LOG_SECONDS:
+            print(f"{description}: {_count(done, total)}", file=sys.stderr)
+            logged_at = time.monotonic()
+
+    return advance
+
+
+def _count(done: int, total: int | None) -> str:
+    return f"{done:,}" + (f" of {total:,}" if total else "")
 
 
 @contextmanager
