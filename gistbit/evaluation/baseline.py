@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from opensearchpy import OpenSearch, RequestError
 
@@ -13,12 +13,27 @@ from gistbit.files.source import read_json
 from gistbit.ingest.queries import Question
 from gistbit.progress import notices
 from gistbit.search_templates.hits import Hit, Results
+from gistbit.search_templates.request import Opened
 from gistbit.store import schema
 from gistbit.store.failures import explained, whole
 from gistbit.store.schema import Json
 from gistbit.text.normalize import mend
 
 _PLACEHOLDER = re.compile(r"\{\{\s*query\s*\}\}|%SearchText%")  # the second is that of Dashboards' comparison
+
+
+class Searchable(Protocol):
+    """`Index`, which this package may not import."""
+
+    name: str
+    client: OpenSearch
+
+    @property
+    def opened(self) -> Opened: ...
+
+    def search(
+        self, text: str, k: int, mode: str, *, lexical: Json | None = None, weight: float | None = None
+    ) -> Results: ...
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,7 @@ class Baseline:
         query, late = _filled(self.body["query"], text), _filled(self.body.get("post_filter"), text)
         return {"bool": {"must": query, "filter": late}} if late else dict(query)
 
-    def runnable(self, client: OpenSearch, name: str, questions: Sequence[Question]) -> list[Question]:
+    def runnable(self, index: Searchable, questions: Sequence[Question]) -> list[Question]:
         """A `query_string` cannot parse every text. Those that it cannot are left out of every row."""
         if ignored := [key for key in ("sort", "rescore", "collapse", "min_score") if key in self.body]:
             notices.warning(
@@ -48,7 +63,7 @@ class Baseline:
         kept, hits, refusals = [], 0, []
         for question in questions:
             try:
-                hits += len(self.search(client, name, question.text, 1))
+                hits += len(self.search(index, question.text, 1))
                 kept.append(question)
             except ClusterError as error:
                 if not isinstance(error.__cause__, RequestError):
@@ -61,13 +76,16 @@ class Baseline:
                 "The baseline fails on %s queries, which are left out: %s", len(refusals), refusals[0]
             )
         if not hits:
-            notices.warning("The baseline finds nothing for any query. Are its fields those of %r?", name)
+            notices.warning(
+                "The baseline finds nothing for any query. Are its fields those of %r?", index.name
+            )
         return kept
 
-    def search(self, client: OpenSearch, name: str, text: str, k: int) -> Results:
+    def search(self, index: Searchable, text: str, k: int) -> Results:
         body = _filled(self.body, text) | {"from": 0, "size": k, "_source": {"excludes": [schema.OBJECT]}}
-        with explained(client):
-            found = whole(client.search(index=name, body=body), name)["hits"]["hits"]
+        with explained(index.client):
+            response = index.client.search(index=index.name, body=body, params=index.opened.limits.params)
+        found = whole(response, index.name)["hits"]["hits"]
         return Results(
             text, [Hit(hit["_id"], hit["_score"] or 0, None, hit["_source"], {}, None) for hit in found]
         )

@@ -5,36 +5,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from string import ascii_lowercase
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from opensearchpy import OpenSearch
 
 from gistbit import progress
 from gistbit.errors import InputError
 from gistbit.evaluation import metrics, significance, tuning
-from gistbit.evaluation.baseline import Baseline
-from gistbit.evaluation.qrels import ByLabel, ByQrels
+from gistbit.evaluation.baseline import Baseline, Searchable
+from gistbit.evaluation.qrels import Judge
 from gistbit.ingest.queries import Question
 from gistbit.search_templates.hits import Hit, Results
 from gistbit.search_templates.templates import Mode
-from gistbit.store.schema import Json
 
 TIMED_QUERIES = 200
 KEPT_HITS = 3
 BASELINE, WITH_BASELINE, TUNED = "baseline", "hybrid+baseline", "tuned"
 
 Search: TypeAlias = Callable[[str, int], Results]
-
-
-class Searchable(Protocol):
-    name: str
-    client: OpenSearch
-
-    def search(
-        self, text: str, k: int, mode: str, *, lexical: Json | None = None, weight: float | None = None
-    ) -> Results: ...
 
 
 @dataclass(frozen=True)
@@ -83,7 +72,7 @@ class Comparison:
 def compare(
     index: Searchable,
     questions: Sequence[Question],
-    judge: ByQrels | ByLabel,
+    judge: Judge,
     baseline: Baseline | None = None,
     tune: bool = False,
     more: Mapping[str, Search] | None = None,
@@ -104,8 +93,8 @@ def compare(
     ways: dict[str, Search] = {str(mode): partial(index.search, mode=mode) for mode in Mode}
     ways |= more or {}
     if baseline:
-        judged = baseline.runnable(index.client, index.name, judged)
-        ways |= {BASELINE: partial(baseline.search, index.client, index.name), WITH_BASELINE: hybrid}
+        judged = baseline.runnable(index, judged)
+        ways |= {BASELINE: partial(baseline.search, index), WITH_BASELINE: hybrid}
     weight = None
     if tune:
         seen, judged = tuning.split(judged)
@@ -121,12 +110,7 @@ def compare(
     return Comparison(judged, runs, weight)
 
 
-def _run(
-    search: Search,
-    questions: list[Question],
-    judge: ByQrels | ByLabel,
-    advance: progress.Advance,
-) -> Run:
+def _run(search: Search, questions: list[Question], judge: Judge, advance: progress.Advance) -> Run:
     gains, first_hits = [], []
     for question in questions:
         hits = search(question.text, metrics.DEPTH).hits

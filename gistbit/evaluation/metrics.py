@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 DEPTH = 100
 TOP = 10
+MAIN = f"ndcg@{TOP}"  # for tuning, and for a report's examples
 
 
 def score(gains: Sequence[Sequence[int]], relevant: Sequence[Counter[int]]) -> dict[str, NDArray[np.float64]]:
@@ -27,7 +28,7 @@ def score(gains: Sequence[Sequence[int]], relevant: Sequence[Counter[int]]) -> d
     discounts = 1 / np.log2(ranks + 1)
     totals = np.array([counts.total() for counts in relevant])
     return {
-        f"ndcg@{TOP}": found[:, :TOP] @ discounts / (best @ discounts),
+        MAIN: found[:, :TOP] @ discounts / (best @ discounts),
         f"precision@{TOP}": right[:, :TOP].mean(axis=1),
         f"precision@{DEPTH}": right.mean(axis=1),
         f"recall@{TOP}": right[:, :TOP].sum(axis=1) / totals,

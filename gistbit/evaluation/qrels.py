@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
-from opensearchpy import OpenSearch, helpers
+from opensearchpy import OpenSearch
 
 from gistbit.errors import InputError
 from gistbit.ingest.queries import Question
@@ -15,6 +16,7 @@ from gistbit.ingest.readers import Format, ReadOptions, read
 from gistbit.ingest.records import scalar
 from gistbit.search_templates.hits import Hit
 from gistbit.store.failures import explained
+from gistbit.store.scan import scan
 
 # query, TREC's unused column if it is there, document, grade
 _JUDGMENT = re.compile(r'"?(.+?)"?([\t,; ])\2*(?:(?:Q0|0)\2+)?"?(.+?)"?\2+"?(-?\d+)(?:\.0*)?"?')
@@ -50,11 +52,14 @@ class ByLabel:
     def _sizes(self) -> Counter[str]:
         """From the sources, as `gains` reads them: an aggregation spells numbers and dates its own way."""
         with explained(self.client):
-            found = helpers.scan(self.client, {"_source": [self.field]}, index=self.index, size=10_000)
+            _, found = scan(self.client, self.index, {"match_all": {}}, [self.field])
             sizes = Counter(scalar(document.get("_source", {}), self.field).strip() for document in found)
         if not sizes.keys() - {""}:
             raise InputError(f"No document of {self.index!r} has a label in {self.field!r}.")
         return sizes
+
+
+Judge: TypeAlias = ByQrels | ByLabel
 
 
 def read_qrels(path: str | Path) -> ByQrels:

@@ -10,11 +10,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gistbit.evaluation.compare import Comparison
+from gistbit.evaluation.metrics import MAIN
 from gistbit.evaluation.pages import render_page
 from gistbit.evaluation.significance import ALPHA
 from gistbit.store.schema import text_of
 
-METRIC = "ndcg@10"
 EXAMPLES = 5
 # Told apart with any colour vision.
 _COLOURS = (
@@ -42,15 +42,14 @@ class Example:
 def extremes(comparison: Comparison, mode: str) -> tuple[list[Example], list[Example]]:
     """The queries where a mode is furthest above, and furthest below, the best of the others."""
     rivals = [other for other in comparison.runs if other != mode]
-    scores = np.array([comparison.runs[rival].scores[METRIC] for rival in rivals])
-    margins = comparison.runs[mode].scores[METRIC] - scores.max(axis=0)
+    scores = np.array([comparison.runs[rival].scores[MAIN] for rival in rivals])
+    margins = comparison.runs[mode].scores[MAIN] - scores.max(axis=0)
     ranked = [
         Example(query, rivals[scores[:, query].argmax()], margins[query]) for query in np.argsort(-margins)
     ]
-    won, lost = ranked[:EXAMPLES], ranked[::-1][:EXAMPLES]
-    return [example for example in won if example.margin > 1e-9], [
-        example for example in lost if example.margin < -1e-9
-    ]
+    won = [example for example in ranked[:EXAMPLES] if example.margin > 1e-9]
+    lost = [example for example in ranked[::-1][:EXAMPLES] if example.margin < -1e-9]
+    return won, lost
 
 
 def _bars(values: dict[str, dict[str, float]], width: float, label: str) -> str:
@@ -79,7 +78,7 @@ def render(comparison: Comparison, name: str, text_fields: Sequence[str]) -> str
         "evaluation/report.html",
         name=name,
         comparison=comparison,
-        metric=METRIC,
+        metric=MAIN,
         alpha=ALPHA,
         quality=_bars({mode: run.means for mode, run in runs.items()}, 8, "mean over queries"),
         latency=_bars({mode: run.latency for mode, run in runs.items()}, 4, "milliseconds"),

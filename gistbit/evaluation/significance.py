@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
+from scipy.stats import ttest_1samp
 
 ALPHA = 0.05
 
@@ -14,8 +14,7 @@ def p_value(differences: NDArray[np.float64]) -> float:
     """Two-sided paired t-test. Differences that never vary give it nothing to go by."""
     if len(differences) < 2 or np.allclose(differences, differences[0]):
         return float(2 * 0.5 ** len(differences)) if abs(differences[0]) > 1e-9 else 1.0  # the sign test
-    t = differences.mean() / differences.std(ddof=1) * np.sqrt(len(differences))
-    return float(2 * stdtr(len(differences) - 1, -abs(t)))
+    return float(ttest_1samp(differences, 0).pvalue)
 
 
 def beats(scores: Mapping[str, NDArray[np.float64]]) -> dict[str, list[str]]:

@@ -7,14 +7,13 @@ from xxhash import xxh3_64_intdigest
 from gistbit import progress
 from gistbit.errors import InputError
 from gistbit.evaluation import metrics
-from gistbit.evaluation.qrels import ByLabel, ByQrels
+from gistbit.evaluation.qrels import Judge
 from gistbit.ingest.queries import Question
 from gistbit.search_templates.hits import Results
 from gistbit.settings import EVEN_WEIGHT
 from gistbit.text.normalize import node_name
 
 WEIGHTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
-METRIC = "ndcg@10"
 MIN_QUERIES = 20
 MAX_TUNING = 500  # more would hardly move one number
 
@@ -36,13 +35,13 @@ def split(questions: Sequence[Question]) -> tuple[list[Question], list[Question]
 
 
 def best_weight(
-    search: Callable[[str, int, float], Results], questions: Sequence[Question], judge: ByQrels | ByLabel
+    search: Callable[[str, int, float], Results], questions: Sequence[Question], judge: Judge
 ) -> float:
     """Of equals, the nearest to the default."""
     relevant, means = list(map(judge.relevant, questions)), {}
     with progress.step("Tuning the weight", len(WEIGHTS) * len(questions)) as advance:
         for weight in sorted(WEIGHTS, key=lambda weight: abs(weight - EVEN_WEIGHT)):
             gains = [judge.gains(one, search(one.text, metrics.TOP, weight)) for one in questions]
-            means[weight] = round(metrics.score(gains, relevant)[METRIC].mean(), 9)
+            means[weight] = round(metrics.score(gains, relevant)[metrics.MAIN].mean(), 9)
             advance(len(questions))
     return max(means, key=means.__getitem__)

@@ -13,9 +13,10 @@ from gistbit.gateway.caller import Caller
 from gistbit.gateway.indexes import Indexes
 from gistbit.gateway.planner import Planner
 from gistbit.gateway.replies import Refusal, Reply, json_reply
-from gistbit.gateway.searches import following
-from gistbit.gateway.views import Target, View, readable
-from gistbit.search_templates import hits, templates
+from gistbit.gateway.retries import following
+from gistbit.gateway.views import View, Views, readable
+from gistbit.search_templates import hits
+from gistbit.search_templates.rendering import render
 from gistbit.search_templates.templates import Mode
 from gistbit.store import exact
 from gistbit.store.failures import whole
@@ -48,22 +49,26 @@ async def health(indexes: Indexes) -> web.Response:
     return json_reply({"status": "ok"}).response()
 
 
-async def names(caller: Caller, indexes: Indexes) -> web.Response:
+async def names(caller: Caller, views: Views) -> web.Response:
     """Our indexes that the caller may read. Each is tried alone, since a wildcard may be refused whole."""
     found = []
-    for name in await indexes.names():
+    for name in await views.indexes.names():
         try:
-            if (await readable(caller, Target(name)))["_shards"]["total"]:
+            if (await readable(caller, await views.own_target(name)))["_shards"]["total"]:
                 found.append(name)
         except Refusal as error:
-            if error.reply.status not in (403, 404):  # a 401 makes the browser ask for a password
+            if error.reply.status not in (
+                400,
+                403,
+                404,
+            ):  # closed, forbidden, gone. A 401 asks for a password.
                 raise
     return json_reply({"indexes": found}).response()
 
 
 async def params(planner: Planner, name: str) -> web.StreamResponse:
     async def attempt() -> Reply:
-        await planner.refresh(Target(name))  # the caller cannot tell us that an old model's parameters failed
+        await planner.refresh(name)  # the caller cannot tell us that an old model's parameters failed
         view, ask = await _read(planner, name)
         ((_, call),) = await planner.filled(view, ask)
         return json_reply(call)
@@ -81,9 +86,7 @@ async def search(planner: Planner, name: str) -> web.StreamResponse:
         options = replace(ask.options, explain=True, facets=[field] * ask.options.matching)
         size = {"size": ask.own.get("size", options.k)}
         ((query, call),) = await planner.filled(view, replace(ask, options=options, own=size))
-        response = await view.target.search(
-            planner.caller, templates.render(Mode(options.mode), call["params"])
-        )
+        response = await view.target.search(planner.caller, render(Mode(options.mode), call["params"]))
         results = hits.parse(whole(response, name), query, options)
         shown = [
             {"id": hit.id, "score": hit.score, "pieces": hit.pieces(meta.text), "reasons": str(hit.reasons)}
@@ -97,7 +100,7 @@ async def search(planner: Planner, name: str) -> web.StreamResponse:
 
 
 async def _read(planner: Planner, name: str) -> tuple[View, Ask]:
-    await planner.require(view := await planner.view(Target(name)))
+    await planner.require(view := await planner.view(await planner.views.own_target(name)))
     if view.parts[0].guard:
         raise InputError(f"{name!r} names several indexes, and parameters serve one.")
     if (body := exact.parsed(await planner.caller.body())) is None:

@@ -8,7 +8,7 @@ from aiohttp.http import SERVER_SOFTWARE, HttpVersion11
 from opensearchpy import OpenSearch
 
 from gistbit.errors import GistbitError, InputError, NotFoundError
-from gistbit.gateway import api, bodies, searches, writes
+from gistbit.gateway import api, bodies, searches, template_calls, writes
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.config import Config
 from gistbit.gateway.guards import PAGE, Guard
@@ -38,6 +38,7 @@ class Gateway:
             return error.reply.response()
         if request.version == HttpVersion11:
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            request.writer.output_size = 0  # or aiohttp takes the reply for begun, and cannot report an error
         return None
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
@@ -64,17 +65,17 @@ class Gateway:
             case "GET" | "POST", ["_search"]:
                 return searches.one(planner, index, searches.search)
             case "GET" | "POST", ["_search", "template"]:
-                return searches.one(planner, index, Planner.template)
+                return searches.one(planner, index, template_calls.template)
             case "GET" | "POST", ["_msearch"]:
                 return searches.many(planner, index, searches.search)
             case "GET" | "POST", ["_msearch", "template"]:
-                return searches.many(planner, index, Planner.template)
+                return searches.many(planner, index, template_calls.template)
             case "GET" | "POST", ["_count"] | ["_validate", "query"]:
                 return searches.one(planner, index, searches.count)
             case "GET" | "POST", ["_explain", _]:
                 return searches.one(planner, index, searches.explain)
             case "GET" | "POST", ["_rank_eval"]:
-                return searches.one(planner, index, searches.as_given)
+                return searches.one(planner, index, template_calls.rank_eval)
             case "POST", ["_delete_by_query" | "_update_by_query" | "_reindex"]:
                 return searches.refuse_ours(caller)
             case "POST" | "PUT", ["_bulk"]:
@@ -95,7 +96,7 @@ class Gateway:
             case "GET" | "HEAD", ["health"]:
                 return await api.health(self._indexes)
             case "GET", ["indexes"]:
-                return await api.names(caller, self._indexes)
+                return await api.names(caller, self._views)
             case "POST", [name, "params" | "search" as endpoint] if not name.startswith("_"):
                 handle = api.params if endpoint == "params" else api.search
                 return await handle(Planner(caller, self._views), name)

@@ -21,9 +21,7 @@ async def chunks(request: web.Request, limit: int) -> AsyncIterator[bytes]:
 
 
 def decompressed(request: web.Request, raw: bytes, limit: int) -> bytes:
-    """Empty if it is not JSON, or is damaged: the cluster then gets it as it came, and judges it."""
-    if "json" not in request.headers.get("Content-Type", "").lower():
-        return b""
+    """Empty if it is damaged: the cluster then gets it as it came, and judges it."""
     if request.headers.get("Content-Encoding", "identity").lower() == "identity":
         return raw
     data = bytearray()

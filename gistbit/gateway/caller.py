@@ -13,6 +13,7 @@ from gistbit.gateway.replies import Relayed, Reply, Unreachable
 from gistbit.gateway.upstream import Upstream
 from gistbit.store import exact
 from gistbit.store.schema import Json
+from gistbit.text.normalize import mend
 
 _SMALL = 2**16  # bytes. A body up to this size goes in one write with its headers.
 _HOP_BY_HOP = frozenset(
@@ -45,7 +46,25 @@ class Caller:
 
     async def body(self) -> bytes:
         """As JSON text; empty if it is anything else."""
-        return bodies.decompressed(self.request, await self._read(), self._upstream.max_body)
+        return await self._decompressed() if "json" in self.request.content_type else b""
+
+    async def search_body(self) -> bytes:
+        """In whatever format it has. A search may bring it in the URL."""
+        data = await self._decompressed()
+        return mend(self.params["source"]).encode() if self._is_in_url else data
+
+    async def check_admitted(self) -> None:
+        """Ends the request unless the cluster knows the caller, so that no stranger can make us encode.
+
+        The write is sent with no body. That stores nothing, and gets 400 only once it is let in.
+        """
+        if (credentials := self.credentials) not in self._upstream.admitted:
+            url = self.request.rel_url.with_query(None)
+            reply = await self._call(self.request.method, url, self._headers(), b"")
+            if reply.status in (401, 403):
+                raise Relayed(reply)
+            if reply.status == 400:
+                self._upstream.admitted[credentials] = True
 
     async def relay(self) -> web.StreamResponse:
         """Pass the request and its response through as they are."""
@@ -73,6 +92,9 @@ class Caller:
         if body is None and (encoding := request.headers.get("Content-Encoding")):
             headers["Content-Encoding"] = encoding
         url = request.rel_url.update_query(params) if params else request.rel_url
+        if body is not None and self._is_in_url:
+            url = url.without_query_params("source", "source_content_type")
+            headers["Content-Type"] = "application/json"
         return await self._call(request.method, url, headers, await self._read() if body is None else body)
 
     async def ask(self, path: str, params: Mapping[str, str], body: Json | bytes) -> Json:
@@ -98,6 +120,13 @@ class Caller:
         for name in _OF_THE_BODY:
             headers.popall(name, None)
         return headers
+
+    @property
+    def _is_in_url(self) -> bool:
+        return self._raw == b"" and {"source", "source_content_type"} <= self.params.keys()
+
+    async def _decompressed(self) -> bytes:
+        return bodies.decompressed(self.request, await self._read(), self._upstream.max_body)
 
     async def _read(self) -> bytes:
         if self._raw is None:

@@ -12,7 +12,9 @@ from gistbit.store.schema import OBJECT, Json, as_list
 
 MATCH_FIELDS = {OBJECT: Mode.HYBRID} | {f"{OBJECT}.{mode}": mode for mode in Mode}
 # In JSON text: a `match` on `gistbit`, or on a field of it that is not there. The cluster finds nothing.
-STRAY_MATCH = re.compile(rb'"match"\s*:\s*\{\s*"gistbit(\.(?!concepts"|related"|cell")\w+)?"')
+_STRAY_MATCH = re.compile(rb'"match"\s*:\s*\{\s*"gistbit(\.(?!concepts"|related"|cell")\w+)?"')
+# The same in YAML, SMILE or CBOR, in which a key's length reads as a letter.
+_STRAY_IN_OTHER_FORMATS = re.compile(rb"match\W+[g-n]?gistbit(?!\.(concepts|related|cell|keyword))")
 MATCH_ALL: Json = {"match_all": {}}
 
 # For each query that holds others, the keys whose scores count and the keys that only select.
@@ -56,6 +58,11 @@ def is_ours(query: Any) -> bool:
         case {"match": dict(fields)}:
             return len(query) == len(fields) == 1 and next(iter(fields)) in MATCH_FIELDS
     return False
+
+
+def has_stray_match(body: bytes) -> bool:
+    is_json = body.lstrip().startswith(b"{")
+    return bool(_STRAY_MATCH.search(body) or (not is_json and _STRAY_IN_OTHER_FORMATS.search(body)))
 
 
 def in_query(query: Any, visit: Visit, place: Place) -> Any:

@@ -71,7 +71,8 @@ def _check_time_field(name: str, fields: Sequence[Json]) -> str:
 def _whole_period(client: OpenSearch, name: str, field: str) -> Json:
     """Or the dashboard would open on the last 15 minutes, and be empty."""
     stats = {"stats": {"field": field, "format": "strict_date_optional_time"}}
-    dates = client.search(index=name, body={"size": 0, "aggs": {"dates": stats}})["aggregations"]["dates"]
+    body = {"size": 0, "aggs": {"dates": stats}}
+    dates = client.search(index=name, body=body, ignore_unavailable=True)["aggregations"]["dates"]
     if not dates["count"]:
         return {}
     end = dates["max_as_string"] if dates["max"] > 1_000 * time.time() else "now"

@@ -30,7 +30,7 @@ _SCORE = {
 
 
 def pattern_fields(client: OpenSearch, entry: Entry) -> list[Json]:
-    found = client.field_caps(index=entry.name, fields="*")["fields"]
+    found = client.field_caps(index=entry.name, fields="*", ignore_unavailable=True)["fields"]
     shown = [
         path
         for path in entry.fields

@@ -12,6 +12,8 @@ from gistbit.errors import ModelError
 from gistbit.gateway.replies import Failure, Unreachable
 from gistbit.gateway.upstream import CONNECT_SECONDS
 from gistbit.model.model import Model
+from gistbit.progress import notices
+from gistbit.search_templates import templates
 from gistbit.search_templates.request import has_legacy_bm25
 from gistbit.store import catalog, members, models
 from gistbit.store.connect import CONNECTIONS
@@ -56,6 +58,7 @@ class Indexes:
         self._members: Shared[list[Member] | None] = Shared(4_096, FRESH_SECONDS)
         self._models: Shared[Model] = Shared(64, IDLE_SECONDS)
         self._legacy_bm25: Shared[bool] = Shared(1, 60)
+        self._stored: Shared[bool] = Shared(64, FRESH_SECONDS)
 
     async def members(
         self, expression: str, wildcards: str = "open", fresh: bool = False
@@ -91,6 +94,22 @@ class Indexes:
 
     async def model(self, fingerprint: str) -> Model:
         return await self._models.get(fingerprint, lambda: self._own(models.load, fingerprint), renew=True)
+
+    async def store_scripts(self, meta: Meta) -> bool:
+        """False if the gateway may not."""
+
+        async def store() -> bool:
+            try:
+                await self._own(templates.install, meta)
+            except Unreadable:
+                notices.warning(
+                    "The scripts of %r are missing. Run `gistbit search` as one who may store them.",
+                    meta.name,
+                )
+                return False
+            return True
+
+        return await self._stored.get(meta.model, store)
 
     async def legacy_bm25(self) -> bool:
         return await self._legacy_bm25.get(None, lambda: self._own(has_legacy_bm25))

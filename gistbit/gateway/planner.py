@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
 
 from gistbit.errors import InputError
 from gistbit.gateway import asks, clauses, discover, rewrite
@@ -10,44 +10,43 @@ from gistbit.gateway.asks import Ask
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.clauses import Role
 from gistbit.gateway.indexes import Unreadable
-from gistbit.gateway.ranking import Ranking, guarded, joined
+from gistbit.gateway.ranking import Ranking, guarded
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target, View, Views, readable
-from gistbit.search_templates import templates
 from gistbit.search_templates.probe import SURE_DEPTH
 from gistbit.search_templates.query import Query, read_queries
-from gistbit.search_templates.request import Steps, request, stored_text
+from gistbit.search_templates.rendering import render
+from gistbit.search_templates.request import request, stored_text
 from gistbit.search_templates.templates import Mode
 from gistbit.store.failures import whole
 from gistbit.store.members import Member
+from gistbit.store.meta import Meta
 from gistbit.store.schema import OBJECT, Json
 
 MAX_CLAUSES = 32  # of ours in one search: each is encoded, and may cost a few searches
-_MODES = {mode.template: mode for mode in Mode}
-_AS_GIVEN = "{{#toJson}}body{{/toJson}}"
-_NOTHING: Json = {"match_none": {}}
-
-T = TypeVar("T")
+MODES = {mode.template: mode for mode in Mode}
 
 
 class Planner:
     def __init__(self, caller: Caller, views: Views) -> None:
         self.caller = caller
-        self._views = views
+        self.views = views
         self._used: dict[Target, list[Member] | None] = {}
+        self.metas: dict[str, Meta] = {}  # by model, of the indexes that were planned for
 
     async def has_changed(self) -> bool:
         """Whether an index has been replaced or taught since it was planned for."""
-        used, self._used = self._used, {}
-        return any([await self._views.members(target, fresh=True) != seen for target, seen in used.items()])
+        used, self._used, self.metas = self._used, {}, {}
+        return any([await self.views.members(target, fresh=True) != seen for target, seen in used.items()])
 
-    async def refresh(self, target: Target) -> None:
-        await self._views.members(target, fresh=True)
+    async def refresh(self, name: str) -> None:
+        await self.views.members(Target(name), fresh=True)
 
     async def view(self, target: Target) -> View:
-        self._used[target] = await self._views.members(target)
-        view = await self._views.get(self.caller, target)
+        self._used[target] = await self.views.members(target)
+        view = await self.views.get(self.caller, target)
         self._used[target] = view.members
+        self.metas |= {part.opened.entry.meta.model: part.opened.entry.meta for part in view.parts}
         return view
 
     async def search(self, target: Target, body: Json, shape: Shape, from_dashboards: bool) -> Json | None:
@@ -70,26 +69,14 @@ class Planner:
             options = replace(ask.options, matching=shape.limits(place), highlight=highlight)
             around = rewrite.conditions(place, rankings)
             requests = await self.requests(view, replace(ask, options=options), around, shape.depth)
-            rankings[id(clause)] = Ranking.of(_rendered(view, requests), ask.own)
+            rankings[id(clause)] = Ranking.of(rendered(view, requests), ask.own)
         return rewrite.spliced(body, shape, rankings)
 
-    async def template(self, target: Target, call: Json) -> Json | None:
-        """The call to send, or None if it is another template's or has its code already."""
-        mode, params = _MODES.get(str(call.get("id"))), call.get("params", {})
-        if not mode or not isinstance(params, dict) or "code" in params:
-            return None
-        await self.require(view := await self.view(target))
-        requests = await self.filled(view, asks.of_params(params | {"mode": str(mode)}))
-        if not view.parts[0].guard:
-            return call | requests[0][1]
-        inline = {"source": _AS_GIVEN, "params": {"body": joined(_rendered(view, requests))}}
-        return {key: call[key] for key in call.keys() - {"id"}} | inline
-
     async def check_none_left(self, target: Target, body: bytes) -> None:
-        if clauses.STRAY_MATCH.search(body) and (await self.view(target)).parts:
+        if clauses.has_stray_match(body) and (await self.view(target)).parts:
             raise InputError(
                 f"gistbit takes a `match` on {', '.join(clauses.MATCH_FIELDS)}, in JSON with no comments, "
-                "and not under `nested`, in a template's filter or in _rank_eval."
+                "and not under `nested`, in the `filter` of its own templates or in _rank_eval."
             )
 
     async def require(self, view: View) -> None:
@@ -116,31 +103,24 @@ class Planner:
                 for part in view.parts
                 for index in part.opened.entry.indexes
             }
-            owner, text = await self._run(stored_text(view.target.expression, ask.like, fields), view.target)
+            search = partial(_search, self.caller, view.target, None)
+            owner, text = await stored_text(search, view.target.expression, ask.like, fields)
         requests = []
         for part in view.parts:
             options = replace(ask.options, exclude=ask.like if owner in part.opened.entry.indexes else None)
             (query,) = read_queries([text], part.opened.model, options)
-            steps = request(part.opened, query, options, around, part.is_filtered or depth > SURE_DEPTH)
-            call = await self._run(steps, view.target, part.guard)
-            if not text.strip():
-                call["params"]["filter"] = _NOTHING
-            requests.append((query, call))
+            search = partial(_search, self.caller, view.target, part.guard)
+            count_first = part.is_filtered or depth > SURE_DEPTH
+            requests.append((query, await request(search, part.opened, query, options, around, count_first)))
         return requests
 
-    async def _run(self, steps: Steps[T], target: Target, guard: Json | None = None) -> T:
-        try:
-            body = next(steps)
-            while True:
-                response = await target.search(self.caller, guarded(body, guard))
-                body = steps.send(whole(response, target.expression))
-        except StopIteration as done:
-            result: T = done.value
-            return result
+
+async def _search(caller: Caller, target: Target, guard: Json | None, body: Json) -> Json:
+    return whole(await target.search(caller, guarded(body, guard)), target.expression)
 
 
-def _rendered(view: View, requests: Sequence[tuple[Query, Json]]) -> list[Json]:
+def rendered(view: View, requests: Sequence[tuple[Query, Json]]) -> list[Json]:
     return [
-        guarded(templates.render(_MODES[call["id"]], call["params"]), part.guard)
+        guarded(render(MODES[call["id"]], call["params"]), part.guard)
         for part, (_, call) in zip(view.parts, requests, strict=True)
     ]

@@ -62,4 +62,7 @@ def json_reply(value: Json, status: int = 200) -> Reply:
 
 
 def reply_to(error: Refusal | GistbitError) -> Reply:
-    return (error if isinstance(error, Refusal) else Failure(*_ERRORS[type(error)], str(error))).reply
+    if isinstance(error, Refusal):
+        return error.reply
+    status, kind = next(how for family, how in _ERRORS.items() if isinstance(error, family))
+    return Failure(status, kind, str(error)).reply

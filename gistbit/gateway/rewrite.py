@@ -84,7 +84,7 @@ def spliced(body: Json, shape: Shape, rankings: Mapping[int, Ranking]) -> Json:
     result = clauses.in_body(body, first_phase, main)
     if rescored := [one for one in ranking if one.second]:
         # The whole query runs again, so that what encloses the clause applies to its final score.
-        widest = max(rescored, key=lambda one: one.rescore["window_size"])
+        widest = max(rescored, key=lambda one: int(one.rescore["window_size"]))
         ours = widest.rescoring(without_inner_hits(clauses.in_query(query, second_phase, main)))
         result["rescore"] = [ours, *as_list(result.get("rescore") or [])]
     if ranking and not shape.needs_set:

@@ -1,7 +1,6 @@
 """The endpoints that search. A request with nothing of ours in it passes through untouched."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
@@ -9,18 +8,16 @@ from typing import Any, TypeAlias
 from aiohttp import web
 
 from gistbit.errors import GistbitError, InputError
-from gistbit.gateway import clauses, discover, rewrite
+from gistbit.gateway import clauses, discover, rewrite, template_calls
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.planner import Planner
 from gistbit.gateway.replies import Refusal, Reply, Unreachable, reply_to
+from gistbit.gateway.retries import following
 from gistbit.gateway.rewrite import Shape
 from gistbit.gateway.views import Target
-from gistbit.search_templates.searcher import PAUSES
 from gistbit.store import exact
 from gistbit.store.schema import OBJECT, Json
 
-_SHARDS = re.compile(rb'"_shards" ?: ?\{\s*"total" ?: ?(\d+),\s*"successful" ?: ?(\d+)')
-_PASSING = re.compile(rb'"status" ?: ?503|No field found for \[gistbit')
 _NO_SEARCH = b'{"size": 0, "query": {"match_none": {}}}'
 _MARK = OBJECT.encode()
 
@@ -40,13 +37,9 @@ async def explain(planner: Planner, target: Target, body: Json) -> Json | None:
     return await planner.search(target, body, rewrite.EXPLAIN, from_dashboards=False)
 
 
-async def as_given(planner: Planner, target: Target, body: Json) -> None:
-    return None
-
-
 async def one(planner: Planner, index: str | None, how: Rewrite) -> web.StreamResponse:
     caller = planner.caller
-    if not _may_be_ours(caller, data := await caller.body()):
+    if not _may_be_ours(caller, how, data := await caller.search_body()):
         return await caller.relay()
 
     async def attempt() -> Reply | None:
@@ -57,8 +50,8 @@ async def one(planner: Planner, index: str | None, how: Rewrite) -> web.StreamRe
 
 
 async def many(planner: Planner, index: str | None, how: Rewrite) -> web.StreamResponse:
-    data = await planner.caller.body()
-    if not _may_be_ours(planner.caller, data) or not data.endswith(b"\n"):
+    data = await planner.caller.search_body()
+    if not _may_be_ours(planner.caller, how, data) or not data.endswith(b"\n"):
         return await planner.caller.relay()
     lines = data.split(b"\n")[:-1]
     if len(lines) % 2 and not lines[0].strip():
@@ -69,40 +62,18 @@ async def many(planner: Planner, index: str | None, how: Rewrite) -> web.StreamR
 
 async def refuse_ours(caller: Caller) -> web.StreamResponse:
     """To the cluster, `match` on `gistbit` matches nothing, so under `must_not` it would delete all."""
-    data = await caller.body()
-    body = (exact.parsed(data) if _MARK in data else None) or {}
+    body = exact.parsed(data := await caller.search_body()) or {}
     source = body["source"] if isinstance(body.get("source"), dict) else body  # as in a reindex
-    if clauses.STRAY_MATCH.search(data) or clauses.has_ours(source.get("query")):
+    if clauses.has_stray_match(data) or clauses.has_ours(source.get("query")):
         raise InputError(
             "gistbit only searches: it selects nothing to delete, update or copy. Use the hits' ids."
         )
     return await caller.relay()
 
 
-async def following(planner: Planner, attempt: Callable[[], Awaitable[Reply | None]]) -> web.StreamResponse:
-    """A search that meets a replaced index fails, wholly or on some shards: look, and try again."""
-    pauses = list(PAUSES)
-    while True:
-        try:
-            reply = await attempt()
-        except Unreachable:
-            raise
-        except (Refusal, GistbitError) as error:
-            reply = reply_to(error)
-        if reply is None:
-            return await planner.caller.relay()
-        lacks_shards = any(total != done for total, done in _SHARDS.findall(reply.body))
-        if not (pauses and (reply.status >= 400 or lacks_shards or b'"root_cause"' in reply.body)):
-            return reply.response()
-        # A node may drop the old build a moment before it tells of the new, or the other way round.
-        is_passing = lacks_shards or reply.status > 500 or _PASSING.search(reply.body)
-        await asyncio.sleep(pauses.pop(0) * bool(is_passing))
-        if not (await planner.has_changed() or is_passing):
-            return reply.response()
-
-
-def _may_be_ours(caller: Caller, data: bytes) -> bool:
-    return _MARK in data or _is_dashboards(caller)
+def _may_be_ours(caller: Caller, how: Rewrite, data: bytes) -> bool:
+    names_template = how in (template_calls.template, template_calls.rank_eval)
+    return _MARK in data or names_template or _is_dashboards(caller)
 
 
 def _is_dashboards(caller: Caller) -> bool:

@@ -1,7 +1,7 @@
 """Connections to the cluster that a client points to, without that client's credentials."""
 
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Hashable
 from typing import Self
 
 from aiohttp import (
@@ -14,6 +14,7 @@ from aiohttp import (
     TCPConnector,
     connector,
 )
+from cachetools import TTLCache
 from multidict import CIMultiDict
 from opensearchpy import Connection, OpenSearch, Urllib3AWSV4SignerAuth
 from yarl import URL
@@ -23,6 +24,7 @@ from gistbit.gateway.config import Config
 from gistbit.gateway.replies import Refusal, Unreachable
 
 CONNECT_SECONDS = 3
+ADMITTED_SECONDS = 60  # before a writer's credentials are tried again. The cluster judges every write anyway.
 MAX_HEADER = 2**16  # bytes; above the cluster's own limits, so that those decide
 
 
@@ -31,6 +33,7 @@ class Upstream:
         connection = client.transport.get_connection()
         self._base, self._sign = connection.host + connection.url_prefix, signer(client, config)
         self.max_body, self.signs = config.max_body, self._sign is not None
+        self.admitted: TTLCache[Hashable, bool] = TTLCache(1_024, ADMITTED_SECONDS)
         self._session = ClientSession(
             connector=TCPConnector(limit=0, ssl=trust(client)),
             response_class=_Response,

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, Self
 from urllib.parse import quote
 
 from gistbit.gateway.caller import Caller
 from gistbit.gateway.indexes import FRESH_SECONDS, Indexes, Shared
+from gistbit.search_templates.limits import Limits
 from gistbit.search_templates.request import Opened
 from gistbit.store.failures import whole
-from gistbit.store.members import Member
+from gistbit.store.members import Member, matches
 from gistbit.store.meta import Meta
 from gistbit.store.schema import Json, as_list
 from gistbit.text.normalize import mend
@@ -64,11 +64,15 @@ class View:
 
 class Views:
     def __init__(self, indexes: Indexes) -> None:
-        self._indexes = indexes
+        self.indexes = indexes
         self._views: Shared[View] = Shared(4_096, FRESH_SECONDS)
 
     async def members(self, target: Target, fresh: bool = False) -> list[Member] | None:
-        return await self._indexes.members(target.expression, target.wildcards, fresh)
+        return await self.indexes.members(target.expression, target.wildcards, fresh)
+
+    async def own_target(self, name: str) -> Target:
+        """For the gateway's own endpoints, which see a name as `gistbit search` does."""
+        return Target(name, tuple(Limits.of(await self.members(Target(name)) or []).params.items()))
 
     async def get(self, caller: Caller, target: Target) -> View:
         members = await self.members(target)
@@ -101,10 +105,10 @@ class Views:
         # A build by its name, which outlasts it: an old model must fail, not just find nothing.
         is_named = not meta.is_attached and meta.name in own[0].aliases
         guard = {"terms": {"_index": [meta.name] if is_named else [member.index for member in own]}}
-        entry = await self._indexes.entry(meta, own)
+        entry = await self.indexes.entry(meta, own)
         count = await target.search(caller, {"query": guard, "size": 0, "track_total_hits": True})
-        model, legacy_bm25 = await self._indexes.model(meta.model), await self._indexes.legacy_bm25()
-        opened = Opened(entry, model, count["hits"]["total"]["value"], legacy_bm25)
+        model, legacy_bm25 = await self.indexes.model(meta.model), await self.indexes.legacy_bm25()
+        opened = Opened(entry, model, count["hits"]["total"]["value"], legacy_bm25, Limits.of(members))
         is_whole = all(member.meta == meta for member in members) if meta.is_attached else len(members) == 1
         return Part(opened, None if is_whole else guard, any(_is_filtered(member, target) for member in own))
 
@@ -118,7 +122,7 @@ async def readable(caller: Caller, target: Target) -> Json:
 
 def _is_filtered(member: Member, target: Target) -> bool:
     filtered = [alias for alias, about in member.aliases.items() if "filter" in about]
-    return any(fnmatchcase(alias, pattern) for alias in filtered for pattern in target.expression.split(","))
+    return any(matches(pattern, alias) for alias in filtered for pattern in target.expression.split(","))
 
 
 def _joined(value: Any) -> str:

@@ -53,6 +53,7 @@ async def _write(
         theirs = [writes[place] for place in own]
         member = await indexes.written(name, must_know=any(write.kind == "update" for write in theirs))
         if member and (meta := member.meta):
+            await caller.check_admitted()
             models = await _models(indexes, meta)
             for write in theirs:
                 write.is_open |= member.has_pipeline

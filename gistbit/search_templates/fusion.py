@@ -30,7 +30,7 @@ def parameters(
 
     Before OpenSearch 3, BM25 scores were k1 + 1 times as large: `legacy_bm25`.
     """
-    words, typical = split(query.text), model.statistics.mean_length
+    words, typical = query.words, model.statistics.mean_length
     likeness = min(sum(map(is_searched, words)) / typical, 1)
     own_weight = (WEIGHTS[0] + likeness * (WEIGHTS[1] - WEIGHTS[0])) * (ACCURATE if model.transformer else 1)
     of_words, of_code = (2 * max(share, LEAST_SHARE) for share in (1 - weight, weight))

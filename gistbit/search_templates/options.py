@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from gistbit.errors import InputError
 from gistbit.search_templates.lexical import conditions
@@ -52,6 +53,10 @@ class Options:
     def needs_set(self) -> bool:
         return self.matching or bool(self.facets)
 
+    @cached_property
+    def conditions(self) -> list[Json]:
+        return conditions(self.lexical)
+
     @property
     def is_filtered(self) -> bool:
-        return bool(self.filters or conditions(self.lexical))
+        return bool(self.filters or self.conditions)

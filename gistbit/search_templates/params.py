@@ -25,9 +25,9 @@ def _wordings(query: Query, model: Model, clauses: int) -> list[Json]:
     choices = query.choices
     if not choices or len(query.text) > MAX_CHARACTERS:
         return []
-    most = min(MAX_WORDINGS, WORDING_WORDS // len(split(query.text)) + 1)
+    most = min(MAX_WORDINGS, WORDING_WORDS // len(query.words) + 1)
     most += sum(len(choice.phrases) for choice in choices if choice.is_users)
-    texts, clauses = [], clauses - len(split(query.text))
+    texts, clauses = [], clauses - len(query.words)
     for text in islice(wordings(query.text, choices), most):
         if (clauses := clauses - len(split(text))) < 0:
             break
@@ -71,18 +71,16 @@ def words_query(text: str, entry: Entry, **options: str) -> Json:
     return {"multi_match": {"query": _within_limit(text, entry), "fields": entry.searched, **match}}
 
 
-def parameters(
+def ranking(
     query: Query, options: Options, entry: Entry, model: Model, legacy_bm25: bool, top_score: float | None
 ) -> Json:
-    """All but `probe` and `matching`. `top_score` is the best that the user's own lexical query gives."""
+    """Those that score a document. `top_score` is the best that the user's own lexical query gives."""
     params: Json = {
         "query": _within_limit(query.text, entry),
         "fields": entry.searched,
         "model": entry.meta.model,
         "encoder": entry.meta.encoder,
         "code": to_int32s(query.code),
-        "from": options.offset,
-        "size": options.k,
     }
     if entry.meta.is_attached:
         params["attached"] = True
@@ -100,14 +98,20 @@ def parameters(
         stored = entry.meta.lexical_weight if options.lexical else entry.meta.weight
         weight = stored if options.weight is None else options.weight
         params |= fusion.parameters(query, model, entry, legacy_bm25, weight, top_score)
-    conditions: Json = {}
-    if options.is_filtered:
-        given = filters.clauses(options.filters, entry, model.enricher)
-        conditions["filter"] = given + lexical.conditions(options.lexical)
+    return params
+
+
+def filter_of(options: Options, given: list[Json]) -> Json:
+    """These clauses, and what the options demand of every hit besides."""
+    conditions: Json = {"filter": clauses} if (clauses := given + options.conditions) else {}
     if options.exclude is not None:
         conditions["must_not"] = {"ids": {"values": [options.exclude]}}
-    if conditions:
-        params["filter"] = {"bool": conditions}
+    return {"filter": {"bool": conditions}} if conditions else {}
+
+
+def page(options: Options, entry: Entry) -> Json:
+    """Those that say what comes back."""
+    params: Json = {"from": options.offset, "size": options.k}
     if options.facets:
         params["aggs"] = filters.aggregations(options.facets, entry)
     if options.highlight or options.explain:

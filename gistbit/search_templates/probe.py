@@ -1,6 +1,7 @@
 """Choose the cells whose documents a search scores. It never depends on the page, so pages join up."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeAlias
 
 from gistbit.hashing.cells import Cells
 from gistbit.hashing.codes import Codes
@@ -16,6 +17,12 @@ ENOUGH_FOR = 1_000_000  # documents. Beyond that, candidates grow as the square 
 SCORE_ALL = 20_000  # up to this many documents, scoring them all takes a few milliseconds
 _WIDENING = 3
 
+Search: TypeAlias = Callable[[Json], Awaitable[Json]]
+
+
+def parameter(names: list[str] | None) -> Json:
+    return {"probe": {"cells": names}} if names else {}
+
 
 def nearest(meta: Meta, cells: Cells, code: Codes, documents: int, mode: str) -> list[str] | None:
     """The nearest cells that should hold enough of these documents, or None to score them all."""
@@ -25,19 +32,25 @@ def nearest(meta: Meta, cells: Cells, code: Codes, documents: int, mode: str) ->
     return meta.cell_names(cells.nearest(code, candidates / documents).tolist())
 
 
-def counted(
-    meta: Meta, cells: Cells, code: Codes, documents: int, mode: str, conditions: Sequence[Json]
-) -> Generator[Json, Json, list[str] | None]:
+async def counted(
+    search: Search,
+    meta: Meta,
+    cells: Cells,
+    code: Codes,
+    documents: int,
+    mode: str,
+    conditions: Sequence[Json],
+) -> list[str] | None:
     """As `nearest`, for conditions that may leave the nearest cells empty: widen until any page fills."""
-    if documents <= SCORE_ALL or not (yield from _reach(SCORE_ALL + 1, conditions)):
+    if not await _reach(search, SCORE_ALL + 1, conditions):
         return None
     while names := nearest(meta, cells, code, documents := documents // _WIDENING, mode):
-        if (yield from _reach(MAX_DEPTH, [*conditions, {"terms": {meta.keyword("cell"): names}}])):
+        if await _reach(search, MAX_DEPTH, [*conditions, {"terms": {meta.keyword("cell"): names}}]):
             return names
     return None
 
 
-def _reach(count: int, conditions: Sequence[Json]) -> Generator[Json, Json, bool]:
+async def _reach(search: Search, count: int, conditions: Sequence[Json]) -> bool:
     query = {"bool": {"filter": conditions}}
-    response = yield {"query": query, "size": 0, "terminate_after": count, "track_total_hits": count}
+    response = await search({"query": query, "size": 0, "terminate_after": count, "track_total_hits": count})
     return bool(response["hits"]["total"]["value"] >= count)

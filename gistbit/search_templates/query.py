@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,10 @@ from gistbit.model.model import Model
 from gistbit.search_templates.options import Options
 from gistbit.search_templates.templates import Mode
 from gistbit.text.normalize import mend
+from gistbit.text.segment import split
 
 
-@dataclass(slots=True)
+@dataclass
 class Query:
     """What the search's mode and options have no use for is left at its default."""
 
@@ -31,6 +33,14 @@ class Query:
     idf_sum: float = 0
     has_known_word: bool = False
     has_sure_word: bool = False  # one that is known as it was typed
+
+    @cached_property
+    def words(self) -> list[str]:
+        return split(self.text)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.strip()
 
 
 def read_queries(texts: Sequence[str], model: Model, options: Options) -> list[Query]:

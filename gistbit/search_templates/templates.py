@@ -1,17 +1,14 @@
-"""Store the templates and their scripts in a cluster, or render a template as the cluster would."""
+"""The templates and their scripts, and how they get into a cluster."""
 
 import re
-from collections.abc import Callable
 from enum import StrEnum
-from functools import cache, partial
+from functools import cache
 from importlib.resources import files
 
-import orjson
 from opensearchpy import OpenSearch, RequestError
 
 from gistbit.store import schema
 from gistbit.store.meta import Meta
-from gistbit.store.schema import Json
 
 _CODE = "doc[params.field]"
 
@@ -34,25 +31,11 @@ def source(path: str) -> str:
     return re.sub(r"\{\{> (\w+)\}\}", lambda part: source(f"parts/{part[1]}.{suffix}"), text)
 
 
-def render(mode: Mode, params: Json) -> Json:
-    """The body of the search. A request to `_render/template` would cost a round trip and a permission."""
-    page = {key: str(params[key]) for key in ("from", "size") if key in params}  # pystache takes 0 for absent
-    body: Json = orjson.loads(_renderer(mode)(params | page))
-    return body
-
-
 @cache
-def _renderer(mode: Mode) -> Callable[[Json], str]:
-    import pystache
-
-    class Renderer(pystache.Renderer):  # type: ignore[misc]
-        def str_coerce(self, value: object) -> str:
-            return orjson.dumps(value).decode()
-
-    text = re.sub(r"\{\{#toJson\}\}(.+?)\{\{/toJson\}\}", r"{{&\1}}", source(f"{mode}.mustache"))
-    return partial(
-        Renderer(escape=lambda text: orjson.dumps(text).decode()[1:-1]).render, pystache.parse(text)
-    )
+def window(mode: Mode) -> int:
+    """How many hits its rescore takes, unless the `window` parameter says otherwise."""
+    default = re.search(r"\{\{\^window\}\}(\d+)", source(f"{mode}.mustache"))
+    return int(default[1]) if default else 0
 
 
 def are_at_fault(client: OpenSearch, mode: Mode, error: Exception) -> bool:

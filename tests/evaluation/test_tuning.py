@@ -38,10 +38,10 @@ def test_a_baselines_post_filter_binds_the_hybrid_too():
 def test_queries_that_the_baseline_cannot_parse_are_left_out(news, caplog):
     baseline = Baseline({"query_string": {"query": "{{query}}", "default_field": "titel"}})
     plain, broken = Question("1", "dog", ""), Question("2", 'dog "(', "")
-    assert baseline.runnable(news.client, news.name, [plain, broken]) == [plain]
+    assert baseline.runnable(news, [plain, broken]) == [plain]
     assert ["fails on 1" in caplog.text, "finds nothing" in caplog.text] == [True, True]
     with pytest.raises(InputError, match="fails on every query"):
-        baseline.runnable(news.client, news.name, [broken])
+        baseline.runnable(news, [broken])
 
 
 def test_no_text_is_both_tuned_on_and_scored():

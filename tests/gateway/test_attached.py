@@ -94,3 +94,24 @@ def test_an_index_that_has_just_joined_is_found_by_its_words(gateway, client, na
     client.indices.delete(index=f"{name}-blue")
     fill(client, f"{name}-green", [{"_id": "new", "title": "pear tart"}], aliases={name: {}})
     assert found(gateway.post(f"/{name}/_search", {"query": clause("tart")})) == ["new"]
+
+
+def test_the_smallest_window_of_a_list_holds_for_the_whole_search(gateway, client, name, attach, foreign):
+    fill(client, name, rows(60))
+    expected = ids(attach().search(text := rows(1)[0]["title"], 1))
+    client.indices.put_settings(index=foreign, body={"max_result_window": 20})
+    body = {"query": clause(text), "size": 1, "track_total_hits": True}
+    assert found(gateway.post(f"/{name},{foreign}/_search", body)) == expected
+
+
+def test_an_alias_with_a_closed_index_is_searched_by_its_open_ones(gateway, client, name, attach):
+    fill(client, f"{name}-1", rows(5), aliases={name: {}})
+    fill(client, f"{name}-2", [{"_id": "pear", "title": "pear tart"}], aliases={name: {}})
+    attach()
+    client.indices.close(index=f"{name}-1")
+    assert name in gateway.send("GET", "/_gistbit/indexes").json()["indexes"]
+    assert [hit["id"] for hit in gateway.post(f"/_gistbit/{name}/search", {"query": "tart"})["hits"]] == [
+        "pear"
+    ]
+    path = f"/{name}/_search?ignore_unavailable=true"
+    assert found(gateway.post(path, {"query": clause("tart")})) == ["pear"]

@@ -103,6 +103,15 @@ def test_a_caller_who_may_not_read_leaves_a_changed_text_pending(secured, create
     assert index.status().pending == 1
 
 
+def test_a_strangers_write_is_not_encoded_and_loads_no_model(secured, create):
+    index = create(titles()[:30], text="title", seed=72)
+    secured.seen.clear()
+    for path, body in (("_doc/1", {"title": TEXT}), ("_bulk", [{"index": {}}, {"title": TEXT}])):
+        assert secured.gateway.send("POST", f"/{index.name}/{path}", body).status == 401
+    assert [body for user, _, _, body in secured.seen if user is None] == [b"", b""]
+    assert not [path for _, _, path, _ in secured.seen if index.meta.model in path]
+
+
 def test_a_gateway_without_credentials_says_so_and_still_passes_the_rest(secured, news):
     with serving(secured.url) as gateway:
         path = f"/{news.name}/_search"

@@ -1,14 +1,17 @@
 import json
 import re
 import threading
+from urllib.parse import urlencode
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gistbit import Index
 from gistbit.search_templates.templates import Mode
-from tests.gateway.running import clause, eventually, forwarded, found, mock, scores, serving
+from gistbit.store import schema
+from tests.gateway.running import HTTP, clause, eventually, forwarded, found, mock, scores, serving
 from tests.samples import ids, products, titles
 
 TEXT = "cheap flights"
@@ -405,3 +408,84 @@ def test_a_stored_weight_is_followed(gateway, create):
     assert by_code != scores(gateway.post(f"/{index.name}/_search", {"query": clause(TEXT)}))
     Index(index.name, index.client).set_weight(1)
     eventually(lambda: scores(gateway.post(f"/{index.name}/_search", {"query": clause(TEXT)})) == by_code)
+
+
+def in_url(body):
+    return urlencode({"source": json.dumps(body), "source_content_type": "application/json"})
+
+
+def test_a_search_may_bring_its_body_in_the_url(gateway, news):
+    for endpoint, body in (
+        ("_search", {"query": {"match": {"gistbit": TEXT}}}),
+        ("_search/template", {"id": "gistbit-hybrid", "params": {"query": TEXT}}),
+    ):
+        response = HTTP.request("GET", f"{gateway.url}/{news.name}/{endpoint}?{in_url(body)}")
+        assert found(response.json()) == ids(news.search(TEXT))
+
+
+def test_no_spelling_of_a_request_deletes_by_meaning(gateway, create):
+    index = create(titles()[:20], text="title")
+    path = f"/{index.name}/_delete_by_query?refresh=true"
+    everything_else = {"query": {"bool": {"must_not": {"match": {"gistbit": "a"}}}}}
+    for url, body, kind in (
+        (f"{path}&{in_url(everything_else)}", None, "json"),
+        (path, json.dumps(everything_else).replace("gist", "\\u0067ist"), "json"),
+        (path, yaml.safe_dump(everything_else), "yaml"),
+        (path, b"\xa1equery\xa1dbool\xa1hmust_not\xa1ematch\xa1ggistbitaa", "cbor"),
+    ):
+        reply = gateway.send("POST", url, body, {"Content-Type": f"application/{kind}"})
+        assert (b"only searches" in reply.data, index.client.count(index=index.name)["count"]) == (True, 20)
+
+
+def test_a_search_in_yaml_is_refused_only_if_it_holds_our_match(gateway, news):
+    path, headers = f"/{news.name}/_search?format=json", {"Content-Type": "application/yaml"}
+    assert "in JSON" in gateway.error(path, "query:\n  match:\n    gistbit: dog\n", headers=headers)
+    assert found(gateway.post(path, "query:\n  match:\n    gistbit.concepts: food\n", headers))
+
+
+@pytest.fixture
+def own_template(client, name):
+    def store(query):
+        source = json.dumps({"query": query, "size": "{{size}}"})
+        client.put_script(id=name, body={"script": {"lang": "mustache", "source": source}})
+        return {"id": name, "params": {"text": TEXT, "size": 4}}
+
+    yield store
+    client.delete_script(id=name)
+
+
+@pytest.mark.parametrize("query", [clause("{{text}}"), {"match": {"gistbit": "{{text}}"}}])
+def test_the_clause_works_in_a_users_own_template(gateway, news, own_template, query):
+    stored = own_template(query)
+    inline = {"source": json.dumps({"query": query, "size": 4}), "params": stored["params"]}
+    responses = [gateway.post(f"/{news.name}/_search/template", call) for call in (stored, inline)]
+    responses += gateway.post(f"/{news.name}/_msearch/template", [{}, stored])["responses"]
+    assert list(map(found, responses)) == [ids(news.search(TEXT, 4))] * 3
+
+
+def test_a_users_template_with_nothing_of_ours_is_answered_by_the_cluster(gateway, node, news, own_template):
+    path, call = f"/{news.name}/_search/template", own_template({"match": {"title": "{{text}}"}})
+    assert gateway.post(path, call)["hits"] == node.post(path, call)["hits"]
+    absent = {"id": "test-absent"}
+    assert gateway.error(path, absent, 404) == node.error(path, absent, 404)
+
+
+def test_a_stored_template_cannot_hide_our_match_in_rank_eval(gateway, news, own_template):
+    call = own_template({"match": {"gistbit": "{{text}}"}})
+    body = {
+        "templates": [{"id": "mine", "template": {"id": call["id"]}}],
+        "requests": [{"id": "1", "template_id": "mine", "params": call["params"], "ratings": []}],
+        "metric": {"precision": {}},
+    }
+    assert "gistbit takes a `match` on" in gateway.error(f"/{news.name}/_rank_eval", body)
+
+
+@pytest.mark.parametrize("endpoint", ["_search", "_search/template"])
+def test_scripts_that_a_restore_left_out_are_stored_again(gateway, client, create, endpoint):
+    is_template = "template" in endpoint
+    index = create(titles()[:20], text="title", seed=is_template + 70)
+    expected = ids(index.search(TEXT))
+    for id in ["gistbit-hybrid"] if is_template else schema.script_ids(index.meta.model).values():
+        client.delete_script(id=id)
+    body = {"id": "gistbit-hybrid", "params": {"query": TEXT}} if is_template else {"query": clause(TEXT)}
+    assert found(gateway.post(f"/{index.name}/{endpoint}", body)) == expected

@@ -1,13 +1,16 @@
 import json
 import re
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from opensearchpy import AuthorizationException
 
 from gistbit.errors import ClusterError, InputError, NotFoundError
-from gistbit.search_templates import matching, templates
+from gistbit.search_templates import matching
+from gistbit.search_templates.rendering import render
 from gistbit.search_templates.templates import Mode
 from tests.samples import ids, titles
 
@@ -43,6 +46,30 @@ def test_many_queries_come_back_in_order_and_a_blank_one_finds_nothing(news):
     texts = ["dog", " ", "cake"]
     assert list(news.search_many(iter(texts), k=2)) == [news.search(text, 2) for text in texts]
     assert not news.search(" ")
+
+
+@pytest.mark.parametrize(
+    ("options", "trips"), [({}, 1), ({"facets": ["topic"]}, 3), ({"lexical": {"match": {"title": "pie"}}}, 2)]
+)
+def test_many_queries_share_their_round_trips(news, options, trips):
+    texts, transport = ["qzxv", *(row["title"] for row in titles()[:9])], news.client.transport
+    expected = [ids(news.search(text, 3, **options)) for text in texts]
+    with patch.object(transport, "perform_request", wraps=transport.perform_request) as sent:
+        assert list(map(ids, news.search_many(texts, k=3, **options))) == expected
+    assert sum("search" in call.args[1] for call in sent.call_args_list) == trips
+
+
+def test_many_queries_need_no_right_to_a_multi_search_and_name_their_fault(news):
+    with patch.object(news.client, "msearch_template", side_effect=AuthorizationException(403, "no", {})):
+        assert list(news.search_many(["dog", "cake"])) == [news.search("dog"), news.search("cake")]
+    with pytest.raises(ClusterError, match="cheap"):
+        list(news.search_many(["dog", "cake"], filters=["id<cheap"]))
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_a_blank_query_has_an_empty_set(news, mode):
+    results = news.search(" ", mode=mode, facets=["topic"])
+    assert (results.hits, results.total, results.facets) == ([], 0, {"topic": {}})
 
 
 def test_filters_and_ranges(create):
@@ -171,7 +198,7 @@ def test_our_rendering_of_a_template_is_the_clusters(news, text, mode, options):
 
     request = news.request(f"dog {text}", mode=mode, **options)
     theirs = news.client.render_search_template(body=request)["template_output"]
-    assert plain(templates.render(mode, request["params"])) == plain(theirs)
+    assert plain(render(mode, request["params"])) == plain(theirs)
 
 
 def test_a_template_of_another_version_is_stored_again(news):
