@@ -2,6 +2,7 @@
 
 import threading
 
+from gistbit.gateway.dashboards import saved_objects
 from gistbit.ingest import rewrite
 from gistbit.store import models
 from tests.gateway.running import clause, eventually, forwarded, found, mock, serving
@@ -107,8 +108,9 @@ def test_the_smallest_window_of_a_list_holds_for_the_whole_search(gateway, clien
 def test_an_alias_with_a_closed_index_is_searched_by_its_open_ones(gateway, client, name, attach):
     fill(client, f"{name}-1", rows(5), aliases={name: {}})
     fill(client, f"{name}-2", [{"_id": "pear", "title": "pear tart"}], aliases={name: {}})
-    attach()
+    entry = attach().opened.entry
     client.indices.close(index=f"{name}-1")
+    assert '"title"' in saved_objects(client, entry)[0]["attributes"]["fields"]
     assert name in gateway.send("GET", "/_gistbit/indexes").json()["indexes"]
     assert [hit["id"] for hit in gateway.post(f"/_gistbit/{name}/search", {"query": "tart"})["hits"]] == [
         "pear"
