@@ -66,7 +66,9 @@ def test_dashboards_own_client_gets_the_hits_of_the_cli(gateway, javascript, gis
 
 
 def test_words_are_highlighted_and_our_fields_are_not(discover, news):
-    marked = [hit.get("highlight") for hit in discover(news.name, request(dql("sourdough")))["hits"]["hits"]]
+    texts = "sourdough", "a pet that is ill", "physician medication"
+    pages = [discover(news.name, request(dql(text)))["hits"]["hits"] for text in texts]
+    marked = [hit.get("highlight") for page in pages for hit in page]
     assert None in marked
     assert {name for one in filter(None, marked) for name in one} == {"title"}
 
