@@ -1,6 +1,8 @@
 """Make an OpenSearch client."""
 
 import os
+import re
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -68,7 +70,7 @@ def _parse(url: str) -> tuple[dict[str, Any], str, str]:
         "host": parts.hostname,
         "port": parts.port or {"http": 80, "https": 443}[parts.scheme],
         "use_ssl": parts.scheme == "https",
-        "url_prefix": parts.path,
+        "url_prefix": parts.path.rstrip("/"),  # the client would turn a lone slash into two
     }
     return host, unquote(parts.username or ""), unquote(parts.password or "")
 
@@ -79,11 +81,15 @@ def _authentication(
     if sum(map(bool, (user, api_key, region))) > 1:
         raise InputError("Choose one way to sign in: a user, an API key or an AWS region.")
     if user:
-        if not password:
-            raise InputError(f"The user {user!r} needs a password: set GISTBIT_PASSWORD.")
-        return {"http_auth": (user, password)}
+        if not password:  # unnamed, because it may be a token, or `user:password` as curl takes it
+            raise InputError("The user needs a password of its own: set GISTBIT_PASSWORD.")
+        # The client's `http_auth` would send Latin-1, and the security plugin reads UTF-8.
+        pair = b64encode(f"{user}:{password}".encode(errors="surrogateescape")).decode()
+        return {"headers": {"Authorization": f"Basic {pair}"}}
     if api_key:
-        return {"headers": {"Authorization": f"ApiKey {api_key.strip()}"}}
+        if not re.fullmatch("[!-~]+", api_key := api_key.strip()):  # or the client's error would quote it
+            raise InputError("The API key must be one word of ASCII, with no line break.")
+        return {"headers": {"Authorization": f"ApiKey {api_key}"}}
     return {"http_auth": _signer(region)} if region else {}
 
 

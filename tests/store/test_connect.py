@@ -54,6 +54,19 @@ def test_a_user_and_password_come_from_the_url_the_arguments_or_the_environment(
     assert seen[0].path == "/behind/proxy/a/_mapping"
 
 
+@pytest.mark.parametrize("password", ["pässe", "密码"])
+def test_a_password_is_sent_in_utf_8(password):
+    with server() as (url, seen):
+        Index("a", connect(url, user="ann", password=password)).exists()
+    assert base64.b64decode(seen[0].headers["Authorization"].split()[1]).decode() == f"ann:{password}"
+
+
+def test_a_slash_after_the_host_is_not_doubled():
+    with server() as (url, seen):
+        Index("a", connect(f"{url}/")).exists()
+    assert seen[0].requestline == "GET /a/_mapping HTTP/1.1"
+
+
 def test_an_api_key_is_sent():
     with server() as (url, seen):
         Index("a", connect(url, api_key="a2V5")).exists()
@@ -105,7 +118,9 @@ def test_no_cluster():
         ({"url": "localhost:9200"}, "must look like"),
         ({"url": "http://ann:s3/cret@localhost"}, "must look like"),
         ({"url": "http://ann:12#cret@localhost"}, "must look like"),
-        ({"url": "http://localhost", "user": "ann"}, "needs a password"),
+        ({"url": "http://localhost", "user": "ann:cret"}, "needs a password"),
+        ({"url": "http://cret@localhost"}, "needs a password"),
+        ({"url": "http://localhost", "api_key": "se\ncret"}, "line break"),
         ({"url": "http://ann:cret@localhost", "api_key": "k"}, "one way"),
         ({"url": "https://localhost", "ca_file": "absent.pem"}, "no CA file"),
         ({"api_key": "cret"}, "no cluster"),
