@@ -40,7 +40,7 @@ class Survey:
 def examine(client: OpenSearch, asked: Meta) -> tuple[Entry, list[Member]]:
     """`asked` has no model yet. The entry has the stored meta instead, if there is one."""
     name, attached = asked.name, attachments.read(client)
-    if not (found := members.resolve(client, name)):
+    if not (found := members.resolve(client, name, attached=attached)):
         raise NotFoundError(f"There is no index named {name!r} to attach to.")
     if name in attached:
         entry = catalog.require(client, name)

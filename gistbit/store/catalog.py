@@ -16,6 +16,7 @@ from gistbit.store.meta import Meta, of_build
 from gistbit.store.schema import Json
 
 _META = f"*.mappings._meta.{schema.OBJECT}"
+_ALL_BUT_SYSTEM = "*,-.*"  # reading a system index, such as `.tasks`, draws a warning
 
 
 def find(client: OpenSearch, name: str) -> Entry | None:
@@ -65,7 +66,7 @@ def _attachment(client: OpenSearch, name: str) -> Meta | None:
     """That of this name, or the one that all of the name's indexes belong to."""
     if not (attached := attachments.read(client)) or name in attached:
         return attached.get(name)
-    metas = [member.meta for member in members.resolve(client, name)]
+    metas = [member.meta for member in members.resolve(client, name, attached=attached)]
     return metas[0] if metas and all(meta == metas[0] for meta in metas) else None
 
 
@@ -122,7 +123,7 @@ def change_meta(client: OpenSearch, meta: Meta, **changes: Any) -> Meta:
 def remove_models(client: OpenSearch, fingerprints: set[str]) -> None:
     """Delete those that no index names."""
     with suppress(opensearchpy.AuthorizationException):  # who may not see every index cannot know
-        metas = [*built(client, "*").values(), *attachments.read(client).values()]
+        metas = [*built(client, _ALL_BUT_SYSTEM).values(), *attachments.read(client).values()]
         for model in fingerprints.difference(*(meta.models for meta in metas)):
             models.delete(client, model)
 

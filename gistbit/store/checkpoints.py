@@ -51,7 +51,7 @@ def shards(client: OpenSearch, name: str, members: Sequence[Member]) -> list[Sha
         stats = client.indices.stats(index=name, metric="docs", params=options).get("indices", {})
         there = set(stats)
         if any(member.index not in there for member in wanted):
-            there |= {member.index for member in resolve(client, name) if not member.is_closed}
+            there |= {member.index for member in resolve(client, name, attached={}) if not member.is_closed}
         return [shard for one in wanted if one.index in there for shard in _primaries(one, name, stats)]
 
     return patiently(look) if wanted else []

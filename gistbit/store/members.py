@@ -1,9 +1,9 @@
 """The indexes that a name, an alias, a data stream, a wildcard or a list stands for, and which are ours."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from opensearchpy import NotFoundError, OpenSearch, RequestError, TransportError
 
@@ -47,7 +47,7 @@ class Member:
     def has_pipeline(self) -> bool:
         return self.has_final_pipeline or self.setting("default_pipeline", "_none") != "_none"
 
-    @property
+    @cached_property
     def has_final_pipeline(self) -> bool:
         """Which no request can skip."""
         return self.setting("final_pipeline", "_none") != "_none"
@@ -109,9 +109,16 @@ def matches(pattern: str, name: str) -> bool:
 
 
 def resolve(
-    client: OpenSearch, expression: str, wildcards: str = "open,closed", timeout: float | None = None
+    client: OpenSearch,
+    expression: str,
+    wildcards: str = "open,closed",
+    timeout: float | None = None,
+    attached: Mapping[str, Meta] | None = None,
 ) -> list[Member]:
-    """None at all for an expression that the cluster cannot read."""
+    """None at all for an expression that the cluster cannot read.
+
+    A caller who has just read the attachments, or needs none, passes them as `attached`.
+    """
     if expression.startswith("_") and expression != "_all":  # it would name another endpoint
         return []
     try:
@@ -125,16 +132,22 @@ def resolve(
     except (RequestError, NotFoundError):
         return []
     members = [_member(index, about) for index, about in sorted(found.items())]
-    attached: Iterable[Meta] = ()
-    # A fault of our own index must not get in the way of indexes that show no sign of us.
-    with suppress(*() if any(member.code_types for member in members) else (TransportError, ModelError)):
-        attached = () if all(member.meta for member in members) else attachments.read(client).values()
+    metas = (_attachments(client, members) if attached is None else attached).values()
     return [  # an index that two attachments name belongs to the older
-        replace(
-            member, meta=member.meta or next((one for one in attached if member.answers_to(one.name)), None)
-        )
+        replace(member, meta=member.meta or next((one for one in metas if member.answers_to(one.name)), None))
         for member in members
     ]
+
+
+def _attachments(client: OpenSearch, members: list[Member]) -> Mapping[str, Meta]:
+    if all(member.meta for member in members):
+        return {}
+    try:
+        return attachments.read(client)
+    except (TransportError, ModelError):
+        if any(member.code_types for member in members):
+            raise
+        return {}  # a fault of our own index must not get in the way of those that show no sign of us
 
 
 def of(client: OpenSearch, meta: Meta) -> list[Member]:

@@ -180,6 +180,16 @@ def test_a_shared_model_goes_with_the_last_index_that_names_it(create, client, n
         one.search("apple")
 
 
+@pytest.mark.filterwarnings("error::opensearchpy.OpenSearchWarning")
+def test_no_system_index_is_read(create, client, name):
+    index = create(OLD)
+    task = client.update_by_query(index=name, wait_for_completion=False)["task"]  # which makes `.tasks`
+    client.tasks.get(task_id=task, wait_for_completion=True)
+    model = index.meta.model
+    index.delete()
+    assert not has_model(client, model)
+
+
 def test_lost_templates_and_scripts_are_stored_again(create, client):
     index = create(OLD)
     for script in ("gistbit-hybrid", *schema.script_ids(index.meta.model).values()):
