@@ -5,6 +5,7 @@ import gc
 import platform
 import random
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeAlias
@@ -25,7 +26,7 @@ from gistbit.settings import FitOptions
 from gistbit.store import models
 from gistbit.store.entry import Entry, has_any
 from gistbit.store.meta import Meta
-from gistbit.store.scan import scan
+from gistbit.store.scan import LostPage, scan
 from gistbit.store.schema import Json
 from gistbit.text.segment import MAX_CHARACTERS
 
@@ -130,12 +131,14 @@ def glance(client: OpenSearch, entry: Entry) -> Sample:
 def drawn(client: OpenSearch, entry: Entry, size: int, seed: int, among: Sequence[Json] = ()) -> Sample:
     """About `size` texts, evenly from the documents that pass these filters."""
     meta, wanted = entry.meta, {"bool": {"filter": [has_any(entry.searched, entry.fields), *among]}}
-    total, hits = scan(client, entry.name, wanted, [*meta.text, *filter(None, [meta.label])], size, seed)
-    rows = sorted(
-        (text[:MAX_CHARACTERS], scalar(source, meta.label).strip() if meta.label else "")
-        for source in (hit.get("_source", {}) for hit in hits)
-        if (text := meta.text_of(source))
-    )
+    fields = [*meta.text, *filter(None, [meta.label])]
+    total, hits = scan(client, entry.name, wanted, fields, size, seed)
+    rows = []
+    with suppress(LostPage):
+        for source in (hit.get("_source", {}) for hit in hits):
+            if text := meta.text_of(source):
+                rows.append((text[:MAX_CHARACTERS], scalar(source, meta.label).strip() if meta.label else ""))
+    rows.sort()
     random.Random(seed).shuffle(rows)
     corpus_size = len(rows) if total <= size else max(total, len(rows))
     return Sample([text for text, _ in rows], [label for _, label in rows], corpus_size)
