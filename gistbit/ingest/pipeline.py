@@ -1,7 +1,7 @@
 """Annotate a batch of texts, or of records: their sources, with our object added."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import orjson
 from xxhash import xxh3_64_digest
@@ -26,10 +26,15 @@ def is_stale(source: Json, meta: Meta) -> bool:
     stored, text = source.get(schema.OBJECT), meta.text_of(source)
     if not (text and meta.fits):
         return stored is not None
-    if not isinstance(stored, dict):
-        return True
-    hashes = as_list(stored.get("text_hash"))
-    return not all(text_hash(text, fit) in hashes and stored.get(fit.code_key) for fit in meta.fits)
+    return not all(_has_code(stored, text, fit) for fit in meta.fits)
+
+
+def _has_code(stored: object, text: str, fit: Meta) -> bool:
+    return (
+        isinstance(stored, dict)
+        and bool(stored.get(fit.code_key))
+        and text_hash(text, fit) in as_list(stored.get("text_hash"))
+    )
 
 
 def annotations(texts: Sequence[str], model: Model, fit: Meta) -> list[Json]:
@@ -58,6 +63,28 @@ def objects(texts: Sequence[str], models: Sequence[Model], meta: Meta) -> list[J
     each = [annotations(wanted, model, fit) for model, fit in zip(models, meta.fits, strict=False) if wanted]
     found = map(_both, *each) if len(each) == 2 else iter(each[0] if each else ())
     return [next(found, None) if text else None for text in texts]
+
+
+def renewed(sources: Sequence[Json], model: Callable[[str], Model], meta: Meta) -> list[Json | None]:
+    """As `objects`, for stored documents. In a refit, the old model encodes only those without its code."""
+    texts = list(map(meta.text_of, sources))
+    if not (texts and meta.next and meta.fits):
+        return objects(texts, list(map(model, meta.goal)) if texts else [], meta)
+    old = [_kept(source, text, meta) for source, text in zip(sources, texts, strict=True)]
+    lacking = [text for text, kept in zip(texts, old, strict=True) if text and not kept]
+    made = iter(annotations(lacking, model(meta.model), meta) if lacking else ())
+    new = objects(texts, [model(meta.next.model)], meta.next)
+    return [_both(kept or next(made), ours) if ours else None for kept, ours in zip(old, new, strict=True)]
+
+
+def _kept(source: Json, text: str, fit: Meta) -> Json | None:
+    """This model's part of the stored object, if that goes with the text."""
+    if not _has_code(stored := source.get(schema.OBJECT, {}), text, fit):
+        return None
+    for cell in as_list(stored.get("cell")):
+        if str(cell).startswith(fit.cell_prefix):
+            return {"cell": cell, fit.code_key: stored[fit.code_key], "text_hash": text_hash(text, fit)}
+    return None
 
 
 def _both(old: Json, new: Json) -> Json:

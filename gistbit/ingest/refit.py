@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from opensearchpy import OpenSearch
 
-from gistbit.errors import InputError, ModelError
+from gistbit.errors import InputError
 from gistbit.ingest import fitting
 from gistbit.ingest.sync import Sync
 from gistbit.progress import notices
@@ -42,7 +42,8 @@ def refit(
     if not skip_read_only:
         _check_writable(meta, found)
     options = replace(_options(meta.fits[-1]), **changes)
-    if meta.next and options == _options(meta.next) and not knowledge and _is_stored(client, meta.next):
+    is_begun = meta.next and options == _options(meta.next) and not knowledge
+    if is_begun and models.is_whole(client, meta.fits[-1].model):
         notices.info("Going on with the refit that was begun.")
     else:
         new = _fit(client, entry, options, knowledge, prepare)
@@ -50,7 +51,7 @@ def refit(
         mapping.extend(client, replace(meta, next=new), found)
         meta = catalog.change_meta(client, meta, next=new)
     sync = Sync(client, meta, rate)
-    if _is_stored(client, meta):  # or it serves no search, and the sooner the switch the better
+    if sync.can_encode():  # or it serves no search, and the sooner the switch the better
         sync.catch_up(but_the_uncoded=True)
     switch = {key: value for key, value in asdict(meta.fits[-1]).items() if key in _OF_THE_FIT}
     catalog.change_meta(client, meta, next=None, **switch)
@@ -74,13 +75,6 @@ def _fit(
     fitted = fitting.fit(fitting.sample_of(client, entry, options.seed), meta, options, own)
     fitted.store(client, prepare)
     return fitted.meta
-
-
-def _is_stored(client: OpenSearch, meta: Meta) -> bool:
-    try:
-        return bool(models.load(client, meta.model))
-    except ModelError:
-        return False
 
 
 def _check_writable(meta: Meta, found: Sequence[Member]) -> None:

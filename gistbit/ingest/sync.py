@@ -9,7 +9,7 @@ from opensearchpy import NotFoundError, OpenSearch, RequestError
 
 from gistbit import progress
 from gistbit.errors import ClusterError, InputError, ModelError
-from gistbit.ingest import bulk, changes, pending, pipeline, rewrite
+from gistbit.ingest import bulk, changes, pending, rewrite
 from gistbit.ingest.changes import Page
 from gistbit.progress import notices
 from gistbit.store import catalog, checkpoints, mapping, members, models
@@ -83,6 +83,14 @@ class Sync:
                     notices.warning("%s Trying again.", fault := str(error))
             yield self.written - before
             time.sleep(POLL_SECONDS)
+
+    def can_encode(self) -> bool:
+        """Whether the model that serves searches can be read. It is kept for the documents that need it."""
+        try:
+            self._model(self._meta.model)
+        except ModelError:
+            return False
+        return True
 
     def _pass(self) -> int:
         """How many documents it read."""
@@ -170,11 +178,8 @@ class Sync:
                 yield batch
 
     def _annotated(self, page: Page) -> _Batch:
-        meta, stale = self._meta, pending.among(page.hits, self._meta, self._model)
-        loaded = list(map(self._model, meta.goal)) if stale else []
-        return _Batch(
-            page, stale, pipeline.objects([meta.text_of(hit["_source"]) for hit in stale], loaded, meta)
-        )
+        renewals = pending.renewals(page.hits, self._meta, self._model)
+        return _Batch(page, [hit for hit, _ in renewals], [ours for _, ours in renewals])
 
     def _pace(self, documents: int) -> None:
         if self._rate:

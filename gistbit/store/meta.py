@@ -64,12 +64,16 @@ class Meta:
         """The field by which one of our keywords is filtered and counted."""
         return ".".join([schema.OBJECT, *[schema.ALIASES] * self.is_attached, key])
 
-    def cell_names(self, cells: list[int]) -> list[str]:
-        """Prefixed, or a search of all fields for `2013` would find a cell.
+    @property
+    def cell_prefix(self) -> str:
+        """Without one, a search of all fields for `2013` would find a cell.
 
-        A build is sorted by each document's least cell, so the prefix counts down.
+        A build is sorted by each document's least cell, so it counts down.
         """
-        prefix = f"c{1_000 - self.generation}_" if self.generation else "c_"
+        return f"c{1_000 - self.generation}_" if self.generation else "c_"
+
+    def cell_names(self, cells: list[int]) -> list[str]:
+        prefix = self.cell_prefix
         return [f"{prefix}{cell}" for cell in cells]
 
     def text_of(self, source: Json) -> str:

@@ -80,6 +80,13 @@ def load(client: OpenSearch, model: str) -> Model:
     return tensors.loads(Model, data)
 
 
+def is_whole(client: OpenSearch, model: str) -> bool:
+    """In the cluster, where other machines get it. This one's cache may have outlived it."""
+    with suppress(ModelError):
+        return fingerprint(_download(client, model)) == model
+    return False
+
+
 def load_graph(client: OpenSearch, model: str) -> PackedGraph:
     return tensors.loads(PackedGraph, _download(client, f"{model}-graph"))
 

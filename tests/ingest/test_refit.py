@@ -7,7 +7,7 @@ import pytest
 
 from gistbit import Index
 from gistbit.errors import InputError
-from gistbit.ingest import load
+from gistbit.ingest import load, pipeline
 from gistbit.store import models
 from tests.live import fill, hits, interrupted, rows, theirs, writing, wrong_codes
 from tests.samples import ids, products, titles
@@ -67,6 +67,30 @@ def test_other_options_drop_the_one_that_was_begun_and_old_codes_do_not_pile_up(
     index.refit()
     assert (models.stored_for(client, index.name), wrong_codes(index)) == ({index.meta.model}, [])
     assert {len(hit["_source"]["gistbit"]) for hit in hits(client, index.name).values()} == {6}
+
+
+def test_the_old_model_encodes_only_what_lacks_its_code(index, client, monkeypatch):
+    def annotations(texts, model, fit):
+        encoded.extend(text for text in texts if fit.model == old.model)
+        return real(texts, model, fit)
+
+    index.refit()  # so that each document has the parts of two models to choose from
+    real, old, before, encoded = pipeline.annotations, index.meta, hits(client, index.name), []
+    client.update(index=index.name, id="7", body={"doc": {"title": "pear tart"}})
+    monkeypatch.setattr(pipeline, "annotations", annotations)
+    index.refit()
+    assert (encoded, wrong_codes(index)) == (["pear tart"], [])
+    was, now = (found["8"]["_source"]["gistbit"] for found in (before, hits(client, index.name)))
+    assert now[old.code_key] == was[old.code_key]
+    assert (now["cell"][0], now["text_hash"][0]) == (was["cell"][1], was["text_hash"][1])
+
+
+def test_one_that_was_begun_starts_anew_if_only_this_machine_still_has_its_model(index, client):
+    with interrupted(after=1):
+        index.refit()
+    client.delete(index=models.INDEX, id=f"{index.meta.next.model}-0")
+    index.refit()
+    assert (index.meta.generation, models.is_whole(client, index.meta.model)) == (2, True)
 
 
 def test_an_addition_that_a_refit_overtakes_gets_the_new_codes(index, client, monkeypatch):
