@@ -7,19 +7,21 @@ Where that may not do, a pipeline of ours adds `if_seq_no`, which a request may 
 """
 
 import re
+import secrets
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import repeat
 from typing import Any
+from urllib.parse import quote
 
-from opensearchpy import OpenSearch
+from opensearchpy import OpenSearch, TransportError
 
-from gistbit.errors import ClusterError
+from gistbit.errors import ClusterError, InputError
 from gistbit.ingest import bulk
 from gistbit.store import exact, schema
 from gistbit.store.failures import reason
 from gistbit.store.members import Member
-from gistbit.store.patience import Busy
+from gistbit.store.patience import Busy, is_passing, once
 from gistbit.store.schema import OBJECT, Json
 
 GUARD = f"{schema.PREFIX}if-unchanged"
@@ -81,7 +83,10 @@ def write(
     def still_wanted(places: list[int]) -> list[int]:
         places = [place for place in places if not losses[place]]
         now = _as_they_are(client, member, [documents[place] for place in places])
-        return [place for place, one in zip(places, now, strict=True) if one == _unchanged(documents[place])]
+        same = [place for place, one in zip(places, now, strict=True) if one == _unchanged(documents[place])]
+        if same:
+            _check_nothing_is_hidden(client, member)
+        return same
 
     outcomes = bulk.send(client, member.index, operations, {}, still_wanted)
     _delete_again(client, member, [(documents[place], outcome) for place, outcome in outcomes.items()])
@@ -142,6 +147,24 @@ def _as_they_are(client: OpenSearch, member: Member, documents: Sequence[Json]) 
     for error in filter(None, (one.get("error") for one in found)):
         raise Busy(f"Documents of {member.index!r} cannot be read: {reason(error)}")
     return [_unchanged(one) if one["found"] else None for one in found]
+
+
+def _check_nothing_is_hidden(client: OpenSearch, member: Member) -> None:
+    """Under a role that hides or masks fields, a document would be written back without them.
+
+    The security plugin refuses such a role every update, even that of a document that is not there.
+    """
+    path = f"/{quote(member.index, '')}/_update/{schema.PREFIX}{secrets.token_hex(8)}"
+    try:
+        once(client, path, {"routing": "0", "timeout": "10s"}, b'{"doc":{}}')
+    except TransportError as error:
+        if "when FLS or DLS" in str(error.args):
+            raise InputError(
+                f"Your role may hide or mask fields of {member.index!r}, and writing its documents again "
+                "would lose them. Use a role without document- or field-level security."
+            ) from error
+        if error.status_code not in range(400, 500) or is_passing(error.status_code, error.args):
+            raise
 
 
 def _delete_again(client: OpenSearch, member: Member, written: Sequence[tuple[Json, Json]]) -> None:
