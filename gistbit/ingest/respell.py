@@ -21,7 +21,9 @@ _CODE = re.compile(
     r"\(\d+\)|\d+-"  # (2019), 2019-
     r"|\d\d\d?([ .,]\d{3}){2,}"  # a phone number, an IP address
     r"|[1-9]\d*(\.[1-9]\d?){2}"  # a version
+    r"|\d\d?[/.]\d\d?[/.]\d\d"  # sizes, or a date that may as well start with its year
 )
+_PAIR = re.compile(r"(0|[1-9]\d*),(0|[1-9]\d*)")  # a list of two, unless the file has decimal commas
 _PATIENCE = 20  # words, after which a column that has mostly words is no longer looked at
 _readings = lru_cache(2**14)(spellings.readings)
 
@@ -33,6 +35,8 @@ class _Column:
     dates: int = 0
     words: int = 0
     codes: int = 0  # among the numbers and dates
+    pair: str = ""  # the first value that is a number only with a decimal comma, and may be a list
+    shows_comma: bool = False  # by a value that cannot be a list
     first_word: tuple[int, str] = (0, "")
     conventions: set[str] = field(default_factory=set)  # each has a value that no other can have written
     currencies: set[str] = field(default_factory=set)
@@ -61,6 +65,10 @@ class _Column:
             self.currencies.add(found.currency)
             if len(found.plain) == 1:
                 self.conventions.update(found.plain)
+                if DecimalMark.COMMA in found.plain and _PAIR.fullmatch(text):
+                    self.pair = self.pair or text
+                elif DecimalMark.COMMA in found.plain:
+                    self.shows_comma = True
             elif not self.doubtful and len(set(found.plain.values())) > 1:
                 self.doubtful = number, text, found
             for convention, plain in found.plain.items():
@@ -113,6 +121,8 @@ class Respeller:
         }
         has_points = self._has_points(columns.values())
         for name, column in columns.items():
+            if self._may_hold_lists(name, column):
+                continue
             convention = self._convention(name, column, has_points)
             changed = [text for text in column.examples.values() if column.plain(text, convention) != text]
             if changed:
@@ -134,11 +144,11 @@ class Respeller:
         is_told = column.examples.keys() & set(self._source.conventions or ()) & set(DateOrder)
         if not column.words and column.codes == column.numbers + column.dates > 0 and not is_told:
             notices.warning(
-                "Column %r may hold codes, such as %r, so it stays as typed. "
-                "If it holds %s, give its type in a mapping.",
+                "Column %r may hold codes, such as %r, so it stays as typed. If it holds %s, give %s.",
                 name,
                 next(iter(column.examples.values())),
                 "dates" if column.dates else "numbers",
+                self._remedy("--dates" if column.dates else None),
             )
             return False
         if 0 < column.words <= max(column.numbers, column.dates) / 4:
@@ -152,6 +162,24 @@ class Respeller:
                 name,
             )
         return not column.words and not (column.numbers and column.dates)
+
+    def _may_hold_lists(self, name: str, column: _Column) -> bool:
+        """`1,2` is a number only if something else speaks for a decimal comma."""
+        marks = {*self._source.usual_marks, *(self._source.conventions or ())}
+        if not column.pair or column.holds_dates is not None or DecimalMark.COMMA in marks:
+            return False
+        if any(other.shows_comma for other in self._columns.values()):
+            return False
+        notices.warning(
+            "Column %r may hold lists, such as %r, so it stays as typed. If it holds numbers, give %s.",
+            name,
+            column.pair,
+            self._remedy("--decimal comma"),
+        )
+        return True
+
+    def _remedy(self, option: str | None) -> str:
+        return option if option and self._source.is_file else "its type in a mapping"
 
     def _has_points(self, columns: Collection[_Column]) -> bool:
         """Nothing speaks for a decimal comma, and a column shows a point or all is plain as it stands."""

@@ -31,7 +31,7 @@ def column(tmp_path):
         (["$1,200.50", "-$3", "4", "#DIV/0!"], ["1200.50", "-3", "4", "#DIV/0!"]),
         (["19,90 €", "1,5E+03"], ["19.90", "1.5E+03"]),
         (["01/02/2024", "13/02/2024", ""], ["2024-02-01", "2024-02-13", ""]),
-        (["1/2/24", "2/13/24"], ["2024-01-02", "2024-02-13"]),
+        (["1/2/24", "2/13/2024"], ["2024-01-02", "2024-02-13"]),
         (["31.01.2024", "2024-03-01"], ["2024-01-31", "2024-03-01"]),
         (["13.10.24", "01.11.24", "31.12.9999"], ["2024-10-13", "2024-11-01", "9999-12-31"]),
         (["555 123 456", "1 200", "(7)"], ["555123456", "1200", "-7"]),
@@ -68,6 +68,8 @@ def test_another_spelling_gives_the_documents_ids_and_mapping_of_the_plain_one(c
         ["(2019)", "(7)"],
         ["1990-", "2004-"],
         ["10.11.12", "10.15.17"],
+        ["12/13/14", "8/10/12"],
+        ["24.01.31", "24.02.01"],
         ["2024.1.2", "2023.10.12"],
         ["4000.01.20", "10-20-3000"],
     ],
@@ -124,8 +126,26 @@ def test_a_decimal_point_is_not_presumed_against_any_sign_or_without_one(tmp_pat
         spooled(written(tmp_path / "a.csv", content))
 
 
-def test_a_date_order_says_that_what_looks_like_a_version_is_a_date(column):
-    assert column(["31.10.24"], dates="dmy").rows[0]["x"] == "2024-10-31"
+@pytest.mark.parametrize("typed", ["31.10.24", "31/10/24"])
+def test_a_date_order_says_that_what_looks_like_a_code_is_a_date(column, typed):
+    assert column([typed], dates="dmy").rows[0]["x"] == "2024-10-31"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "stored"),
+    [
+        ("a.csv", 'title,x\nhat,"1,2"\ncap,3\n', {}, "1,2"),
+        ("a.tsv", "title\tx\nhat\t1,2\ncap\t101,102\n", {}, "1,2"),
+        ("a.jsonl", '{"title": "hat", "x": "1,2"}', {}, "1,2"),
+        ("a.csv", 'title,x\nhat,"1,2"\n', {"decimal": "comma"}, "1.2"),
+        ("a.csv", 'title,x\nhat,"1,2"\n', {"mapped": {"x": {"type": "double"}}}, "1.2"),
+        ("a.csv", "title;x\nhat;1,2\n", {}, "1.2"),
+        ("a.tsv", "title\tx\nhat\t1,2\ncap\t3,05\n", {}, "1.2"),
+        ("a.tsv", "title\tx\ty\nhat\t1,2\t9,99 €\n", {}, "1.2"),
+    ],
+)
+def test_what_may_be_a_list_is_a_number_only_on_another_sign(tmp_path, name, content, options, stored):
+    assert spooled(written(tmp_path / name, content), **options).rows[0]["x"] == stored
 
 
 def test_a_stray_word_among_numbers_is_named(column, caplog):
