@@ -88,6 +88,7 @@ def launch(folder: Path, cluster: str, port: int) -> int:
         *(f"-E{key}={value}" for key, value in options.items()),
     ]
     with (folder / CONSOLE).open("wb") as console:
+        (folder / CONSOLE).chmod(0o600)  # as private as the logs: an error may quote a document
         return subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,

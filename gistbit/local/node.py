@@ -113,6 +113,8 @@ def _launch(preferred_port: int) -> _Record:
 def _is_ready(record: _Record) -> bool:
     with suppress(TransportError), OpenSearch(record.url, timeout=5, max_retries=0) as client:
         health, process = client.cluster.health(), record.process()
+        if health["cluster_name"] != record.cluster:  # another took the port first, and must get no data
+            return False
         settled = process is not None and time.time() - process.create_time() > RECOVERY_SECONDS
         return bool(health["status"] != "red" or (settled and not health["initializing_shards"]))
     return False

@@ -15,6 +15,8 @@ from gistbit import connect
 from gistbit.errors import ClusterError
 from gistbit.local import launch, node, privileges
 from gistbit.settings import is_root
+from tests.faults.proxy import JSON
+from tests.gateway.running import mock
 
 
 @pytest.fixture
@@ -46,6 +48,8 @@ def test_the_life_of_a_node(other_home):
     }
     assert listening == {"127.0.0.1"}
     assert process.uids().effective != 0
+    private = ("config", "data", "logs", "snapshots", "tmp", launch.CONSOLE)
+    assert {(other_home / "node" / name).stat().st_mode & 0o077 for name in private} == {0}
     connect().index(index="kept", id="1", body={"text": "through a crash"})
 
     process.kill()
@@ -66,6 +70,12 @@ def test_after_a_reboot_a_stranger_with_the_old_process_id_is_left_alone(tmp_pat
         json.dumps({"cluster": "gistbit-0", "port": 1, "pid": os.getpid()})
     )
     assert (node.running_url(), node.stop()) == (None, False)
+
+
+def test_another_cluster_on_the_nodes_port_is_not_taken_for_it():
+    with mock(lambda _: (200, JSON, b'{"cluster_name": "theirs", "status": "green"}')) as other:
+        port = urlsplit(other).port
+        assert [node._is_ready(node._Record(name, port, 0)) for name in ("ours", "theirs")] == [False, True]
 
 
 def test_a_node_that_cannot_start_says_why(other_home):
