@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 from opensearchpy import OpenSearch
 
-from gistbit.errors import InputError
+from gistbit.errors import ClusterError, InputError
 from gistbit.ingest import load
 from gistbit.ingest.columns import Columns, Source
 from gistbit.ingest.fields import FieldSurvey
@@ -20,6 +20,7 @@ from gistbit.model.model import Model
 from gistbit.settings import ENGLISH_TEACHER
 from gistbit.store import catalog, mapping, members, schema
 from gistbit.store.entry import Entry
+from gistbit.store.failures import reason
 from gistbit.store.members import Member
 
 
@@ -40,7 +41,10 @@ def add(
         if columns.id_is_guessed:
             _refuse_to_overwrite(client, entry, spool)
         if not meta.is_attached and (properties := spool.survey.properties()):
-            client.indices.put_mapping(index=entry.build, body={"properties": properties})
+            nested = {path: field for path, field in entry.fields.items() if field.get("type") == "nested"}
+            client.indices.put_mapping(
+                index=entry.build, body={"properties": schema.unflatten(nested | properties)}
+            )
         loaded = load.load(client, entry.name, member, replace(meta, next=None), model, spool)
         client.indices.refresh(index=entry.name)
         # A pipeline may have changed texts, and a refit that ended meanwhile has not seen them all.
@@ -74,6 +78,10 @@ def _refuse_to_overwrite(client: OpenSearch, entry: Entry, spool: Spool) -> None
         ids = {"ids": [record.id for record in records]}
         stored = client.mget(index=entry.build, body=ids, _source_excludes=schema.OBJECT)["docs"]
         for record, document in zip(records, stored, strict=True):
+            if "error" in document:
+                raise ClusterError(
+                    f"{entry.name!r} cannot be read, so nothing was written: {reason(document)}"
+                )
             # Both go through one parser, which rounds huge integers alike.
             if document.get("found") and orjson.loads(to_json(document["_source"])) != orjson.loads(
                 record.source

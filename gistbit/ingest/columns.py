@@ -25,6 +25,7 @@ class Source:
 
     `conventions` settle numbers and dates that can be read in two ways. With None, none is respelled.
     `usual_marks` has the decimal mark that goes with the format, once its reader has found that out.
+    `types` has the mappings that its fields had where they come from, by dotted path.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Source:
     conventions: Sequence[str] | None = None
     is_file: bool = False
     usual_marks: set[str] = field(default_factory=set)
+    types: Mapping[str, Json] = field(default_factory=dict)
 
     @classmethod
     def of(cls, documents: Any) -> "Source":

@@ -55,17 +55,19 @@ def create(client: OpenSearch, plan: Plan, sources: Sequence[Source], prepare: P
     if not head:
         raise InputError(f"{first.name} has no rows.")
     chosen = columns.choose(head, first.name, plan.text, plan.id, plan.label)
-    given = _given_properties(plan.mapping)
+    given = {path: field for path, field in first.types.items() if path not in chosen.text}
+    given |= schema.flatten(_given_properties(plan.mapping))
     own = fitting.own_graphs(client, old.meta if old else None, plan.knowledge)
-    with Spool(chosen, FieldSurvey(chosen.text, dict(schema.flatten(given))), plan.rejects) as spool:
+    with Spool(chosen, FieldSurvey(chosen.text, given), plan.rejects) as spool:
         spool.fill([first, *sources[1:]])
         if not spool.texts:
             raise InputError(f"No row has any text in {columns.listing(chosen.text)}.")
         meta = _meta(plan, _settle_ids(spool), old)
         fitted = fitting.fit(_sample(spool, plan.fit.seed), meta, plan.fit, own)
         name, meta, model = builds.new_name(plan.name), fitted.meta, fitted.model
+        properties = schema.unflatten(spool.survey.properties() | given)
         try:
-            build = builds.create(client, name, meta, {**spool.survey.properties(), **given}, plan.shards)
+            build = builds.create(client, name, meta, properties, plan.shards)
             fitted.store(client, prepare)
             del fitted
             fitting.release_memory()

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import orjson
+from xxhash import xxh3_128_digest
 
 from gistbit.errors import InputError
 from gistbit.files.rows import TOO_DEEP
@@ -88,6 +89,13 @@ def scalar(row: Json, column: str) -> str:
     if len(values) != 1 or isinstance(value := values[0], dict) or is_missing(value):
         return ""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def content_id(source: bytes, copy: int) -> str:
+    """For a row with `copy` equal ones before it."""
+    # Letters and digits only: an id that starts with `-` would read as an option in a shell.
+    id = base64.b64encode(xxh3_128_digest(source)[:9], b"aZ").decode()
+    return f"{id}-{copy + 1}" if copy else id
 
 
 def given_id(row: Json, columns: Columns) -> str:

@@ -4,7 +4,6 @@ A bad file then stops a run while the cluster is untouched, the mapping rests on
 a fair sample of a stream. Memory grows by some 20 bytes a row, to find the rows that repeat.
 """
 
-import base64
 import json
 import shutil
 from array import array
@@ -25,31 +24,14 @@ from gistbit.files.rows import MAX_ROW, TOO_DEEP, BadRow, too_large
 from gistbit.files.source import scratch
 from gistbit.ingest.columns import HEAD, OPENSEARCH_ID, Columns, Source, missing
 from gistbit.ingest.fields import FieldSurvey
-from gistbit.ingest.records import Record, given_id, scalar, to_json
+from gistbit.ingest.records import Record, content_id, given_id, scalar, to_json
 from gistbit.ingest.rejects import Rejects
+from gistbit.ingest.repeats import DIGEST_BYTES, last_of_each, occurrences
 from gistbit.ingest.respell import Respeller
 from gistbit.store.schema import Json, text_of, values_at
-from gistbit.text.bags import places_in_runs
 
 BATCH = 4_000
 BATCH_BYTES = 2**22
-
-
-def _occurrences(keys: "array[int]") -> NDArray[np.uint32]:
-    """For each key, how many equal ones came before it."""
-    order = np.argsort(np.frombuffer(keys, np.uint64), kind="stable")
-    occurrences = np.empty(len(order), np.uint32)
-    occurrences[order] = places_in_runs(np.frombuffer(keys, np.uint64)[order])
-    return occurrences
-
-
-def _last_of_each(digests: bytes | bytearray) -> NDArray[np.bool_]:
-    """For each 128-bit digest, whether no equal one follows."""
-    keys = np.frombuffer(digests, np.uint64).reshape(-1, 2)
-    order = np.lexsort(keys.T)
-    last = np.ones(len(keys), bool)
-    last[order[:-1]] = np.diff(keys[order, 0]).astype(bool) | np.diff(keys[order, 1]).astype(bool)
-    return last
 
 
 class Spool:
@@ -81,11 +63,11 @@ class Spool:
 
     @property
     def rows_without_id(self) -> int:
-        return len(self) - len(self._given_ids) // 16
+        return len(self) - len(self._given_ids) // DIGEST_BYTES
 
     @property
     def repeated_ids(self) -> int:
-        return int(np.count_nonzero(~_last_of_each(self._given_ids)))
+        return int(np.count_nonzero(~last_of_each(self._given_ids)))
 
     @property
     def documents(self) -> int:
@@ -96,13 +78,13 @@ class Spool:
     def _kept(self) -> NDArray[np.bool_]:
         """The last row of each id, so that no id is written twice and the order of writes cannot matter."""
         if not self.rows_without_id:
-            return _last_of_each(self._given_ids)
+            return last_of_each(self._given_ids)
         if not self._given_ids and len(self._sources) == 1:  # its equal rows are numbered
             return np.ones(len(self), bool)
         digests = bytearray()
         for record in starmap(self._record, self._lines()):
             digests += xxh3_128_digest(record.id.encode())
-        return _last_of_each(digests)
+        return last_of_each(digests)
 
     def reject(self, record: Record, reason: str) -> None:
         source, number = record.place
@@ -134,7 +116,7 @@ class Spool:
         if respeller.settle():
             self.survey.rewind(mark)
             self._write_again(start, respeller)
-        self._copies = np.concatenate([self._copies, _occurrences(self._contents)])
+        self._copies = np.concatenate([self._copies, occurrences(self._contents)])
         del self._contents[:]
 
     def _stored(self, source: Source, advance: progress.Advance) -> Iterator[tuple[int, Json]]:
@@ -208,10 +190,7 @@ class Spool:
         head, _, source = line[:-1].partition(b"\t")
         id, text, label, place = orjson.loads(head)
         if not id or self._content_ids_only:
-            # Letters and digits only: an id that starts with `-` would read as an option in a shell.
-            id = base64.b64encode(xxh3_128_digest(source)[:9], b"aZ").decode() + (
-                f"-{copy + 1}" if copy else ""
-            )
+            id = content_id(source, copy)
         return Record(id, text, label, source, place)
 
     def _lines(self) -> Iterator[tuple[bytes, int]]:
@@ -235,9 +214,8 @@ class Spool:
         rng = np.random.default_rng(seed)
         size = min(size, self.texts, max(max_bytes * len(self) // self._file.seek(0, 2), 1_000))
         chosen = np.zeros(len(self), bool)
-        chosen[rng.choice(np.flatnonzero(np.frombuffer(self._has_text, np.uint8)), size, replace=False)] = (
-            True
-        )
+        with_text = np.flatnonzero(np.frombuffer(self._has_text, np.uint8))
+        chosen[rng.choice(with_text, size, replace=False)] = True
         self._file.seek(0)
         records = [self._record(line, 0)._replace(source=b"") for line in compress(self._file, chosen)]
         return [records[row] for row in rng.permutation(size)]

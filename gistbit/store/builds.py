@@ -12,6 +12,9 @@ from gistbit.store.entry import Entry
 from gistbit.store.meta import Meta
 from gistbit.store.schema import Json
 
+_FIELD_LIMIT = 1_000  # OpenSearch's default, which the mapping of a copied index may fill
+_SPARE_FIELDS = 50  # each refit adds one
+
 
 def new_name(name: str) -> str:
     """Sorts by time. It does not start with NAME, so a search of `NAME*` never sees a half-loaded build."""
@@ -40,6 +43,8 @@ def create(client: OpenSearch, build: str, meta: Meta, properties: Json, shards:
     # A cell's codes lie together and are scored in half the time. OpenSearch 2 sorts no nested fields.
     if all(field.get("type") != "nested" for field in fields.values()):
         settings["sort.field"] = meta.keyword("cell")
+    if len(fields) > _FIELD_LIMIT - _SPARE_FIELDS:
+        settings["mapping.total_fields.limit"] = len(fields) + _SPARE_FIELDS
     mappings = {"_meta": {schema.OBJECT: asdict(meta)}, "properties": properties}
     schema.create_index(client, build, {"settings": settings, "mappings": mappings})
     return Entry.of(build, meta, {build: mappings})

@@ -148,3 +148,22 @@ def flatten(properties: Mapping[str, Json], prefix: str = "") -> Iterator[tuple[
     for name, field in properties.items():
         yield prefix + name, field
         yield from flatten(field.get("properties") or field.get("fields") or {}, f"{prefix}{name}.")
+
+
+def holds_fields(field: Json) -> bool:
+    return field.get("type", "object") in ("object", "nested")
+
+
+def unflatten(fields: Mapping[str, Json]) -> Json:
+    """The reverse of `flatten`. OpenSearch takes dotted paths too, but not through a nested object."""
+    properties: Json = {}
+    for path, field in sorted(fields.items()):  # an object comes before its fields
+        *parents, name = path.rstrip(".").split(".")
+        level = properties
+        for parent in parents:
+            if not holds_fields(around := level.setdefault(parent, {})):  # a sub-field is in its `fields`
+                break
+            level = around.setdefault("properties", {})
+        else:
+            level[name] = {key: value for key, value in field.items() if key != "properties"}
+    return properties

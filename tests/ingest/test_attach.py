@@ -5,10 +5,13 @@ import time
 
 import pytest
 
-from gistbit import Index
+from gistbit import Index, connect
 from gistbit.errors import ClusterError, InputError, NotFoundError
-from gistbit.ingest import bulk, rewrite
-from gistbit.store import catalog, models, patience
+from gistbit.ingest import bulk, copy, rewrite
+from gistbit.ingest.columns import Source
+from gistbit.store import catalog, models, patience, schema
+from tests.faults.proxy import JSON
+from tests.gateway.running import forwarded, mock
 from tests.live import fill, hits, interrupted, rows, theirs, writing, wrong_codes
 from tests.samples import ids
 
@@ -298,6 +301,48 @@ def test_an_unmapped_field_of_our_name_is_not_overwritten(client, name, attach, 
     with pytest.raises(ClusterError, match="'gistbit' of its own"):
         attach()
     assert hits(client, name)["cat"]["_source"] == {"title": "cat basket"} | own
+
+
+def test_a_role_that_hides_fields_writes_no_document_back(client, name, attach, url):
+    def as_the_security_plugin(request):
+        if "/_update/" not in request.path:
+            return forwarded(request, url)
+        reason = "Update is not supported when FLS or DLS or Fieldmasking is activated"
+        return 500, JSON, json.dumps({"error": {"type": "security_exception", "reason": reason}}).encode()
+
+    fill(client, name, FOOD)
+    before = hits(client, name)
+    with mock(as_the_security_plugin) as proxy, pytest.raises(InputError, match="field-level security"):
+        attach(client=connect(proxy))
+    assert hits(client, name) == before
+
+
+def test_a_copy_keeps_the_types_that_values_do_not_show(client, name, quick, caplog):
+    kept = {
+        "place": {"type": "geo_point"},
+        "notes": {"type": "nested"},
+        "notes.stars": {"type": "long"},
+        "day": {"type": "date", "format": "dd/MM/yyyy"},
+        "zip": {"type": "keyword", "ignore_above": 9},
+    } | {f"unused{number}": {"type": "ip"} for number in range(990)}
+    title = {"type": "keyword", "fields": {"words": TEXT}}
+    notes = [{"stars": 5, "body": "fine"}]
+    row = FOOD[0] | {"place": {"lat": 1, "lon": 2}, "notes": notes, "day": "01/02/2024", "zip": "10115"}
+    properties = schema.unflatten(kept | {"title": title})
+    fill(client, name, [row], mappings={"dynamic": False, "properties": properties})
+    source = Source(name, Index(name, client).rows(), types=copy.types(client, name))
+    Index.create(f"{name}-2", source, text="title", client=client, teacher=None)
+    fields = catalog.require(client, f"{name}-2").fields
+    assert [path for path, field in kept.items() if not field.items() <= fields[path].items()] == []
+    assert (fields["title"]["analyzer"], "do not fit" in caplog.text) == ("gistbit", False)
+    assert theirs(client, f"{name}-2") == theirs(client, name)
+    Index(f"{name}-2", client).delete()
+
+
+def test_a_copy_of_an_alias_has_only_what_that_shows_now(client, name, attach):
+    documents = [{**FOOD[0], "day": "2000-01-01"}, {**FOOD[1], "day": "2999-01-01"}]
+    fill(client, name, documents, aliases={f"{name}-due": {"filter": {"range": {"day": {"lte": "now"}}}}})
+    assert [row["_id"] for row in attach(to=f"{name}-due").rows()] == ["pear"]
 
 
 def test_a_copy_that_would_lose_documents_is_refused(client, name, gistbit):

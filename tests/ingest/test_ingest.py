@@ -234,3 +234,13 @@ def test_a_rejected_document_is_reported_and_the_others_are_added(create):
     with pytest.raises(RejectedRows, match=r"1 row was rejected.*row 1: OpenSearch refused it.*size"):
         index.add([{"id": 2, "text": "pear", "size": "big"}, {"id": 3, "text": "plum"}])
     assert set(stored(index)) == {"1", "3"}
+
+
+def test_a_given_mapping_may_have_points_and_nested_objects_with_more_fields(create):
+    mapping = {"place": {"type": "geo_point"}, "sizes": {"type": "nested"}}
+    row = {"id": 1, "text": "apple", "place": {"lat": 1, "lon": 2}, "sizes": [{"cm": 5}]}
+    index = create([row], text="text", mapping=mapping)
+    index.add([row | {"id": 2, "sizes": [{"cm": 7, "name": "wide"}]}])
+    near = {"geo_distance": {"distance": "1km", "place": row["place"]}}
+    assert ids(index.search("apple", filters=[near, "sizes.cm<6"])) == ["1"]
+    assert ids(index.search("apple", filters=[near, "sizes.name=wide"])) == ["2"]
