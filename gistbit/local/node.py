@@ -6,6 +6,7 @@ import time
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 from opensearchpy import OpenSearch, TransportError
@@ -115,9 +116,15 @@ def _is_ready(record: _Record) -> bool:
         health, process = client.cluster.health(), record.process()
         if health["cluster_name"] != record.cluster:  # another took the port first, and must get no data
             return False
-        settled = process is not None and time.time() - process.create_time() > RECOVERY_SECONDS
-        return bool(health["status"] != "red" or (settled and not health["initializing_shards"]))
+        is_old = process is not None and time.time() - process.create_time() > RECOVERY_SECONDS
+        return health["status"] != "red" or (is_old and _has_given_up(health))
     return False
+
+
+def _has_given_up(health: dict[str, Any]) -> bool:
+    """On a slow machine it is red too before it knows of any shard, and while it looks for them on disk."""
+    work = "initializing_shards", "number_of_in_flight_fetch", "number_of_pending_tasks"
+    return health["unassigned_shards"] > 0 and not any(health[key] for key in work)
 
 
 def _wait_until_ready(record: _Record) -> None:

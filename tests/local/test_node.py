@@ -96,3 +96,16 @@ def test_nobody_reads_a_folder_inside_a_closed_one_without_it_being_opened(tmp_p
     )
     assert folder.parent.stat().st_mode & 0o777 == 0o700
     assert not (seen / "file").exists()
+
+
+@pytest.mark.parametrize(
+    ("state", "is_ready"),
+    [({"unassigned_shards": 0}, False), ({"number_of_in_flight_fetch": 1}, False), ({}, True)],
+)
+def test_a_red_node_serves_only_once_it_has_stopped_looking_for_its_shards(monkeypatch, state, is_ready):
+    idle = dict.fromkeys(["initializing_shards", "number_of_in_flight_fetch", "number_of_pending_tasks"], 0)
+    health = {"cluster_name": "ours", "status": "red", "unassigned_shards": 1} | idle | state
+    monkeypatch.setattr(node, "RECOVERY_SECONDS", -1)
+    monkeypatch.setattr(node._Record, "process", lambda _: psutil.Process())
+    with mock(lambda _: (200, JSON, json.dumps(health).encode())) as url:
+        assert node._is_ready(node._Record("ours", urlsplit(url).port, 0)) == is_ready
