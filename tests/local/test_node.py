@@ -15,6 +15,8 @@ from gistbit import connect
 from gistbit.errors import ClusterError
 from gistbit.local import launch, node, privileges
 from gistbit.settings import is_root
+from tests.faults.proxy import JSON
+from tests.gateway.running import mock
 
 
 @pytest.fixture
@@ -46,6 +48,8 @@ def test_the_life_of_a_node(other_home):
     }
     assert listening == {"127.0.0.1"}
     assert process.uids().effective != 0
+    private = ("config", "data", "logs", "snapshots", "tmp", launch.CONSOLE)
+    assert {(other_home / "node" / name).stat().st_mode & 0o077 for name in private} == {0}
     connect().index(index="kept", id="1", body={"text": "through a crash"})
 
     process.kill()
@@ -68,6 +72,12 @@ def test_after_a_reboot_a_stranger_with_the_old_process_id_is_left_alone(tmp_pat
     assert (node.running_url(), node.stop()) == (None, False)
 
 
+def test_another_cluster_on_the_nodes_port_is_not_taken_for_it():
+    with mock(lambda _: (200, JSON, b'{"cluster_name": "theirs", "status": "green"}')) as other:
+        port = urlsplit(other).port
+        assert [node._is_ready(node._Record(name, port, 0)) for name in ("ours", "theirs")] == [False, True]
+
+
 def test_a_node_that_cannot_start_says_why(other_home):
     launch._configure(other_home / "node")
     (other_home / "node/config/jvm.options").write_text("-XX:+NoSuchOption\n")
@@ -86,3 +96,16 @@ def test_nobody_reads_a_folder_inside_a_closed_one_without_it_being_opened(tmp_p
     )
     assert folder.parent.stat().st_mode & 0o777 == 0o700
     assert not (seen / "file").exists()
+
+
+@pytest.mark.parametrize(
+    ("state", "is_ready"),
+    [({"unassigned_shards": 0}, False), ({"number_of_in_flight_fetch": 1}, False), ({}, True)],
+)
+def test_a_red_node_serves_only_once_it_has_stopped_looking_for_its_shards(monkeypatch, state, is_ready):
+    idle = dict.fromkeys(["initializing_shards", "number_of_in_flight_fetch", "number_of_pending_tasks"], 0)
+    health = {"cluster_name": "ours", "status": "red", "unassigned_shards": 1} | idle | state
+    monkeypatch.setattr(node, "RECOVERY_SECONDS", -1)
+    monkeypatch.setattr(node._Record, "process", lambda _: psutil.Process())
+    with mock(lambda _: (200, JSON, json.dumps(health).encode())) as url:
+        assert node._is_ready(node._Record("ours", urlsplit(url).port, 0)) == is_ready
