@@ -11,9 +11,11 @@ from gistbit.cli.options import Bits, Cluster, Encoder, KbFiles, Name, Rate, Tea
 from gistbit.cli.terminal import printable
 from gistbit.errors import InputError
 from gistbit.index import Index
+from gistbit.ingest import copy
 from gistbit.ingest.attach import Survey
 from gistbit.ingest.columns import Source, listing
 from gistbit.progress import notices
+from gistbit.store.failures import explained
 
 Seed = Annotated[int | None, typer.Option(metavar="N", help="For the fit.")]
 
@@ -63,7 +65,9 @@ def attach(
             )
         if Index(copy_to, index.client).exists():
             raise InputError(f"{copy_to!r} exists. Choose another name for the copy, or delete it first.")
-        Index.create(copy_to, Source(name, index.rows()), client=index.client, **fit)
+        with explained(index.client):
+            source = Source(name, index.rows(), types=copy.types(index.client, name))
+        Index.create(copy_to, source, client=index.client, **fit)
     elif dry_run:
         for line in _described(index.survey(text or (), raise_versions)):
             print(printable(line))

@@ -10,6 +10,7 @@ from gistbit.files.cells import NUMBER, Head, column_at, filled, is_numbers, sho
 from gistbit.files.rows import check_distinct
 
 MOST_TITLE_ROWS = 30
+_USUAL_NAMES = ("id", "_id", "text", "title", "name", "query", "description", "label", "category")
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-?")
 _DIGITS = re.compile(r"\d+")
 
@@ -64,15 +65,19 @@ def has_header(head: Head, hints: Hints) -> bool:
     if not places or hints.names or any(top[place : place + 1] == [""] for place in places):
         return True
     # Asking by number speaks against a header, unless the row is plainly unlike the others.
-    return tops_numbers(head) or any(
-        word_count(top[place]) == 1 and min(map(word_count, column_at(head[1:], place)), default=0) > 1
-        for place in places
-        if 0 <= place < len(top)
-    )
+    return tops_numbers(head) or any(_tops_phrases(head, place) for place in places if 0 <= place < len(top))
+
+
+def _tops_phrases(head: Head, place: int) -> bool:
+    return word_count(head[0][place]) == 1 and min(map(word_count, column_at(head[1:], place)), default=0) > 1
 
 
 def is_plain_header(head: Head, hints: Hints) -> bool:
-    return any(cell.casefold() in (*hints.names, *hints.likely) for cell in head[0]) or tops_numbers(head)
+    """It has a name that was expected or is usual, or is unlike the rows below."""
+    names = {*hints.names, *_USUAL_NAMES, *map(str.casefold, (*hints.likely, *hints.known))}
+    return tops_numbers(head) or any(
+        cell.casefold() in names or _tops_phrases(head, place) for place, cell in enumerate(head[0])
+    )
 
 
 def has_units(head: Head, keys: list[int]) -> bool:

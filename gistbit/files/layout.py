@@ -36,7 +36,7 @@ def rows(lines: Iterator[Line], hints: Hints, delimiter: str | None = None) -> I
     # Nobody quotes the commas in a list of titles.
     one_column = len(names) == 1 and (names[0] in hints.expected or median(map(len, head[start:])) == 1)
     if is_headed and hints.header is None and not is_plain_header(head[start:], hints):
-        notices.info("Taking %s as the header. If it is a row, give --no-header.", excerpt(top))
+        raise InputError(f"{excerpt(top)} may be a header or a row. Give --header or --no-header.")
     start += is_headed
     keys = [place for place, name in enumerate(names) if name in hints.expected or name.lower() == "id"]
     if is_headed and has_units(head[start:], keys):

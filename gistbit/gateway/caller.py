@@ -72,7 +72,7 @@ class Caller:
         is_small = not request.body_exists or (request.content_length or _SMALL) < _SMALL
         in_one = is_small or upstream.signs or self._raw is not None
         body = await self._read() if in_one else bodies.chunks(request, upstream.max_body)
-        headers = _end_to_end(request.headers)
+        headers = _passed_on(request)
         async with await upstream.open(request.method, request.rel_url.raw_path_qs, headers, body) as answer:
             if request.method != "HEAD" and (answer.content_length or _SMALL) < _SMALL:
                 return (await _whole(answer)).response()
@@ -116,7 +116,7 @@ class Caller:
             return await _whole(response)
 
     def _headers(self) -> CIMultiDict[str]:
-        headers = _end_to_end(self.request.headers)
+        headers = _passed_on(self.request)
         for name in _OF_THE_BODY:
             headers.popall(name, None)
         return headers
@@ -146,3 +146,11 @@ async def _whole(response: ClientResponse) -> Reply:
 def _end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     dropped = _HOP_BY_HOP.union(map(str.strip, headers.get("Connection", "").lower().split(",")))
     return CIMultiDict([item for item in headers.items() if item[0].lower() not in dropped])
+
+
+def _passed_on(request: web.Request) -> CIMultiDict[str]:
+    """The gateway's own origin is foreign to the cluster, whose CORS settings would refuse it."""
+    headers = _end_to_end(request.headers)
+    if headers.get("Origin", "").lower().partition("://")[2] == request.host.lower():
+        del headers["Origin"]
+    return headers

@@ -109,4 +109,4 @@ class Settler:
 
 
 def _address(write: Write) -> Json:
-    return {"_id": write.id} | ({"routing": write.routing} if write.routing else {})
+    return rewrite.address_of(write.id, write.routing)

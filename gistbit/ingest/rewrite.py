@@ -177,8 +177,12 @@ def _delete_again(client: OpenSearch, member: Member, written: Sequence[tuple[Js
     bulk.send(client, member.index, deletes, {})
 
 
+def address_of(id: str | None, routing: str | None) -> Json:
+    return {"_id": id} | ({"routing": routing} if routing else {})
+
+
 def _address(document: Json) -> Json:
-    return {"_id": document["_id"]} | ({"routing": document["_routing"]} if "_routing" in document else {})
+    return address_of(document["_id"], document.get("_routing"))
 
 
 def _unchanged(document: Json) -> Json:

@@ -21,6 +21,8 @@ _SETTINGS = {
     "network.host": "127.0.0.1",
     "transport.port": "0",
     "node.name": "gistbit",
+    # On, and with no origin allowed, it refuses web pages. Off, any page could POST a delete by query.
+    "http.cors.enabled": "true",
     # The default turns indexes read-only on a disk that is 95% full, which on a laptop is still gigabytes.
     "cluster.routing.allocation.disk.watermark.low": "1gb",
     "cluster.routing.allocation.disk.watermark.high": "500mb",

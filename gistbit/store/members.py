@@ -15,7 +15,7 @@ from gistbit.store.schema import Json
 _SETTINGS = (
     "number_of_shards",  # so that an index with none of the others is listed too
     *("default_pipeline", "final_pipeline", "gc_deletes", "max_result_window", "replication.type"),
-    *("uuid", "search.default_pipeline", "mapping.total_fields.limit"),
+    *("uuid", "max_rescore_window", "search.default_pipeline", "mapping.total_fields.limit"),
     *("blocks", "verified_before_close", "append_only.enabled", "derived_source.enabled"),
 )
 _WANTED = (

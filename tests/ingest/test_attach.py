@@ -7,8 +7,7 @@ import pytest
 
 from gistbit import Index, connect
 from gistbit.errors import ClusterError, InputError, NotFoundError
-from gistbit.ingest import bulk, copy, rewrite
-from gistbit.ingest.columns import Source
+from gistbit.ingest import bulk, rewrite
 from gistbit.store import catalog, models, patience, schema
 from tests.faults.proxy import JSON
 from tests.gateway.running import forwarded, mock
@@ -317,7 +316,7 @@ def test_a_role_that_hides_fields_writes_no_document_back(client, name, attach, 
     assert hits(client, name) == before
 
 
-def test_a_copy_keeps_the_types_that_values_do_not_show(client, name, quick, caplog):
+def test_a_copy_keeps_the_types_that_values_do_not_show(client, name, quick, gistbit):
     kept = {
         "place": {"type": "geo_point"},
         "notes": {"type": "nested"},
@@ -330,11 +329,10 @@ def test_a_copy_keeps_the_types_that_values_do_not_show(client, name, quick, cap
     row = FOOD[0] | {"place": {"lat": 1, "lon": 2}, "notes": notes, "day": "01/02/2024", "zip": "10115"}
     properties = schema.unflatten(kept | {"title": title})
     fill(client, name, [row], mappings={"dynamic": False, "properties": properties})
-    source = Source(name, Index(name, client).rows(), types=copy.types(client, name))
-    Index.create(f"{name}-2", source, text="title", client=client, teacher=None)
+    outcome = gistbit("attach", name, "--text", "title", "--copy-to", f"{name}-2", "--teacher", "none")
     fields = catalog.require(client, f"{name}-2").fields
     assert [path for path, field in kept.items() if not field.items() <= fields[path].items()] == []
-    assert (fields["title"]["analyzer"], "do not fit" in caplog.text) == ("gistbit", False)
+    assert (fields["title"]["analyzer"], "do not fit" in outcome.err) == ("gistbit", False)
     assert theirs(client, f"{name}-2") == theirs(client, name)
     Index(f"{name}-2", client).delete()
 

@@ -169,13 +169,11 @@ def test_a_total_with_no_text_need_not_be_a_sum(rows):
     assert len(rows("a.csv", "sku,title,stars\nA,Hat,4\nB,Cap,5\nTotal,,4.5\n", columns=["title"])) == 2
 
 
-def test_a_header_that_is_only_a_guess_is_named(rows, caplog):
-    caplog.set_level("INFO", "gistbit")
-    rows("a.csv", "title,price\nHat,5\n")
-    rows("a.csv", "title,brand\nHat,Nike\n", columns=["title"])
-    assert not caplog.text
-    rows("a.csv", "Red shoes,Nike\nBlue hat,Puma\n")
-    assert "Taking 'Red shoes Nike' as the header" in caplog.text
+def test_a_header_that_would_be_only_a_guess_stops_the_run(rows):
+    for header in ("item,price\nHat,5", "title,brand\nHat,Nike", "item,brand\nRed hat,Nike"):
+        assert len(rows("a.csv", header)) == 1
+    with pytest.raises(InputError, match="'Red shoes Nike' may be a header or a row"):
+        rows("a.csv", "Red shoes,Nike\nBlue hat,Puma\n")
 
 
 def test_the_first_accent_may_come_late(rows):

@@ -16,7 +16,7 @@ from gistbit.errors import ClusterError
 from gistbit.local import launch, node, privileges
 from gistbit.settings import is_root
 from tests.faults.proxy import JSON
-from tests.gateway.running import mock
+from tests.gateway.running import HTTP, mock, serving
 
 
 @pytest.fixture
@@ -51,6 +51,11 @@ def test_the_life_of_a_node(other_home):
     private = ("config", "data", "logs", "snapshots", "tmp", launch.CONSOLE)
     assert {(other_home / "node" / name).stat().st_mode & 0o077 for name in private} == {0}
     connect().index(index="kept", id="1", body={"text": "through a crash"})
+
+    deletion = f"{url}/kept/_delete_by_query?q=*"  # it has no body, so a browser sends it unasked
+    assert HTTP.request("POST", deletion, headers={"Origin": "https://site.example"}).status == 403
+    with serving(url) as gateway:
+        assert gateway.send("POST", "/kept/_count", headers={"Origin": gateway.url}).status == 200
 
     process.kill()
     psutil.wait_procs([process], timeout=2)

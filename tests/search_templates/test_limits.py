@@ -10,7 +10,7 @@ from tests.live import fill, rows
 from tests.samples import ids, titles
 
 
-@pytest.mark.parametrize("setting", ["max_result_window"])
+@pytest.mark.parametrize("setting", ["max_result_window", "max_rescore_window"])
 def test_a_small_window_narrows_the_rescore_and_fails_no_search(client, create, setting):
     index, row = create(titles()[:40], text="title"), titles()[3]
     client.indices.put_settings(index=index.name, body={setting: 7})
