@@ -1,4 +1,4 @@
-"""The blocks of docs/guides, in order, on made-up files. Only the index's name, the URLs and the teacher change."""
+"""The blocks of docs/guides, in order, on made-up files. Only index names, URLs and teachers change."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ from gistbit import Index
 from tests.gateway import conftest
 from tests.gateway.running import HTTP, serving
 from tests.live import fill, hits, theirs, wrong_codes
-from tests.samples import titles
+from tests.samples import ids, titles
 
 GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 BLOCK = re.compile(r"(?:`(\S+\.json)`[^\n]*\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -74,9 +74,11 @@ def read(file):
     return list(csv.DictReader(Path(file).read_text(encoding="utf-8-sig").splitlines()))
 
 
-def test_products(follow, client, name):
+def test_products(follow):
     kinds = list(
-        product(["cordless", "compact", "heavy", "electric"], ["drill", "saw", "sander", "mower", "lamp", "fan"])
+        product(
+            ["cordless", "compact", "heavy", "electric"], ["drill", "saw", "sander", "mower", "lamp", "fan"]
+        )
     )
     rows = {
         f"p{number}": {
@@ -142,7 +144,9 @@ def test_tickets(follow, client, name):
     assert {source["topic"] for source in stored.values()} == set(range(1, 21))
     assert stored["s0"]["topic_name"] in faceted
     assert "charged twice" in Path("tickets.html").read_text(encoding="utf-8")
-    copies = [{row["ticket_id"], row["duplicate_of"]} for row in read("duplicates.csv") if row["duplicate_of"]]
+    copies = [
+        {row["ticket_id"], row["duplicate_of"]} for row in read("duplicates.csv") if row["duplicate_of"]
+    ]
     assert copies == [{"s0", "again"}]
     assert len(stored) == len(solved) + 1
 
@@ -155,8 +159,9 @@ def test_existing_index(follow, client, name):
 
     index = Index(name, client)
     assert f"{len(documents)} documents" in plan
-    assert re.search(r"pending\D+1\b", status)
-    assert len(found.splitlines()) == 2 + 3
+    header, _, row = (line.split() for line in status.splitlines()[:3])
+    assert row[header.index("pending")] == "1"
+    assert re.findall(r"^(\w+) +\d\.\d{3} ", found, re.MULTILINE) == ids(index.similar("fares", k=3))
     page = HTTP.request("GET", f"{gateway}/_gistbit/")
     assert (page.status, page.headers["Content-Type"].split(";")[0]) == (200, "text/html")
     best = index.search("cheap flights", k=3)
