@@ -7,7 +7,7 @@ RUN python -m venv /opt/gistbit \
     && /opt/gistbit/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch==2.13.0
 
 WORKDIR /src
-COPY pyproject.toml README.md ./
+COPY pyproject.toml README.md LICENSE NOTICE ./
 COPY gistbit gistbit
 RUN /opt/gistbit/bin/pip install --no-cache-dir ".[aws]"
 

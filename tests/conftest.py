@@ -15,7 +15,7 @@ from gistbit.local import node
 from tests.live import remove_all
 from tests.samples import products, quick_fits, titles
 
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # fits run beside a node and writers
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # some tests import torch before any fit has set this
 
 settings.register_profile(
     "seeded",

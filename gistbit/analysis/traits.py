@@ -9,9 +9,12 @@ import numpy as np
 from gistbit.hashing.codes import Codes, signs
 from gistbit.kb.enrich import Enricher
 from gistbit.text.bags import Bags, places_in_runs
+from gistbit.text.segment import split
 from gistbit.text.stem import stem
 
 TYPICAL = 3
+CANDIDATES = 50
+ALIKE = 0.5  # of two texts' words
 LIFT = 2.5  # times as often as in the other groups, which keeps out any language's stop words
 CONCEPTS_PER_TERM = 2
 ONE_TERM = 0.5  # of a concept's mentions
@@ -68,7 +71,15 @@ def respelled(texts: Sequence[list[str]]) -> list[list[str]]:
 
 
 def typical(texts: Sequence[str], codes: Codes) -> list[str]:
-    """Those nearest to the mean code, all different."""
+    """Those nearest to the mean code. Near copies of one that is taken come last."""
     vectors = signs(codes)
     order = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
-    return list(dict.fromkeys(texts[row] for row in order))[:TYPICAL]
+    nearest = list(dict.fromkeys(texts[row] for row in order))[:CANDIDATES]
+    unlike: dict[str, set[str]] = {}
+    for text in nearest:
+        words = set(split(text))
+        if all(len(words & other) < ALIKE * len(words | other) for other in unlike.values()):
+            unlike[text] = words
+        if len(unlike) == TYPICAL:
+            break
+    return list(dict.fromkeys([*unlike, *nearest]))[:TYPICAL]

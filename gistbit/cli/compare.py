@@ -123,6 +123,7 @@ def _print_table(comparison: "Comparison") -> None:
     screen = console()
     screen.print(rows)
     screen.print(
-        f"{len(comparison.questions):,} queries. A letter marks a mode that is significantly worse.",
+        f"{len(comparison.questions):,} queries. Letters name the modes that a score significantly beats.",
         style="dim",
     )
+    screen.print(comparison.verdict)

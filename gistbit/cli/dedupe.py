@@ -52,9 +52,7 @@ def dedupe(
             for number, group in enumerate(found.groups, 1)
         )
         counts = len(found.ids), (same := sum(one == 1 for _, one in copies.values())), len(copies) - same
-        notices.info(
-            "Documents: %s. Copies of another: %s. Only like another: %s.", *map("{:,}".format, counts)
-        )
+        notices.info("Documents: %s. Exact copies: %s. Near-duplicates: %s.", *map("{:,}".format, counts))
         labelled.show_groups(found, added, lines, None if output else _print_duplicates, output, as_json)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gistbit.cli.hits import styled
-from gistbit.cli.options import Cluster, open_index, with_cluster
+from gistbit.cli.options import Cluster, open_index, with_any_cluster
 from gistbit.cli.terminal import console, table
 from gistbit.index import Index
 from gistbit.ingest.readers import read
@@ -18,7 +18,7 @@ QUERIES = ("upcoming apple products", "cheap flights", "my laptop will not start
 HITS = 3
 
 
-@with_cluster
+@with_any_cluster
 def demo(
     cluster: Cluster,
     teacher: Annotated[str, typer.Option(metavar="MODEL|none", help="The model to learn from.")] = AUTO,

@@ -33,7 +33,7 @@ _SHOWN = 4
 @with_cluster
 def explain(
     cluster: Cluster,
-    text: QueryText = None,
+    words: QueryText = None,
     queries: QueryFile = None,
     column: QueryColumn = None,
     index: GraphIndex = None,
@@ -44,10 +44,10 @@ def explain(
 
     Example: gistbit explain "apple and pear"
     """
-    options.check_one_input(text, queries)
-    if text and len(text) > MAX_QUERY:
+    text = options.one_text(words, queries)
+    if len(text) > MAX_QUERY:
         raise InputError(f"The text is longer than {MAX_QUERY:,} characters.")
-    texts = [one.text for one in read_questions(queries, column)] if queries else [text or ""]
+    texts = [one.text for one in read_questions(queries, column)] if queries else [text]
     if index and not kb:
         enricher = open_index(index, cluster).model.enricher
     else:

@@ -18,7 +18,7 @@ from gistbit.cli.options import (
     Teacher,
     TextColumns,
     open_index,
-    with_cluster,
+    with_any_cluster,
     with_reading,
 )
 from gistbit.errors import InputError
@@ -32,7 +32,7 @@ from gistbit.settings import AUTO, DEFAULT_BITS, EncoderKind, FitOptions
 from gistbit.store.meta import Meta
 
 
-@with_cluster
+@with_any_cluster
 @with_reading
 def index(
     cluster: Cluster,

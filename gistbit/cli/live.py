@@ -1,6 +1,5 @@
 """gistbit attach, gistbit sync, gistbit refit"""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
@@ -18,11 +17,6 @@ from gistbit.progress import notices
 from gistbit.store.failures import explained
 
 Seed = Annotated[int | None, typer.Option(metavar="N", help="For the fit.")]
-
-
-def _share_the_cores() -> None:
-    """Torch's threads spin while they wait. Beside a node or a writer, that slows a fit by half or more."""
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -55,7 +49,6 @@ def attach(
 
     Example: gistbit attach 'tickets-*' --text subject --rate 2000
     """
-    _share_the_cores()
     fit = _given(text=text, label=label, kb=kb, teacher=teacher, encoder=encoder, bits=bits, seed=seed)
     index = open_index(name, cluster)
     if copy_to is not None:
@@ -104,12 +97,12 @@ def sync(
     """
     index = open_index(name, cluster)
     if not follow:
-        notices.info("Gave codes to %s documents.", f"{index.sync(rate):,}")
+        notices.info("Documents that got codes: %s.", f"{index.sync(rate):,}")
         return
     with suppress(KeyboardInterrupt):
         for number, written in enumerate(index.follow(rate)):
             if written:
-                notices.info("Gave codes to %s documents.", f"{written:,}")
+                notices.info("Documents that got codes: %s.", f"{written:,}")
             if not number:
                 notices.info("Following %r. Ctrl-C stops it.", name)
 
@@ -134,6 +127,5 @@ def refit(
 
     Example: gistbit refit tickets
     """
-    _share_the_cores()
     fit = _given(kb=kb, teacher=teacher, encoder=encoder, bits=bits, seed=seed)
     open_index(name, cluster).refit(rate=rate, skip_read_only=skip_read_only, **fit)

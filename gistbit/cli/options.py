@@ -1,6 +1,8 @@
 """The arguments and options that several commands share."""
 
 import inspect
+import os
+import shlex
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
@@ -9,16 +11,17 @@ from typing import Annotated, Any, TypeAlias
 import typer
 from opensearchpy import OpenSearch
 
-from gistbit.errors import InputError
+from gistbit.errors import InputError, NotFoundError
 from gistbit.index import Index
 from gistbit.ingest.readers import Format, ReadOptions
+from gistbit.local import node
 from gistbit.settings import EncoderKind
 from gistbit.store import schema
 from gistbit.store.connect import connect
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The index.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-QueryText = Annotated[str | None, typer.Argument(metavar="TEXT", help="Or --queries.")]
+QueryText = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Or --queries.")]
 QueryFile = Annotated[
     str | None, typer.Option("--queries", metavar="FILE", help="A file of texts; - for stdin.")
 ]
@@ -83,6 +86,7 @@ def grouped(name: str, group: Callable[..., object]) -> Callable[[Command], Comm
 
 
 def _cluster(
+    may_install: bool,
     url: Annotated[
         str | None, typer.Option(metavar="URL", help="The cluster [GISTBIT_URL]. Default: the local node.")
     ] = None,
@@ -102,9 +106,17 @@ def _cluster(
         str | None, typer.Option(metavar="REGION", help="Sign requests with SigV4 [GISTBIT_AWS_REGION].")
     ] = None,
 ) -> Cluster:
-    return partial(
-        connect, url, user=user, password=password, api_key=api_key, ca_file=ca_file, aws_region=aws_region
-    )
+    def connected() -> OpenSearch:
+        if not (may_install or url or os.environ.get("GISTBIT_URL") or node.has_been_used()):
+            raise NotFoundError(
+                "There are no indexes yet: `gistbit demo` or `gistbit index` makes one in a local node. "
+                "To use a cluster, give --url or set GISTBIT_URL."
+            )
+        return connect(
+            url, user=user, password=password, api_key=api_key, ca_file=ca_file, aws_region=aws_region
+        )
+
+    return connected
 
 
 def _reading(
@@ -121,7 +133,8 @@ def _reading(
     return ReadOptions(format, encoding, header, sheet=sheet)
 
 
-with_cluster = grouped("cluster", _cluster)
+with_cluster = grouped("cluster", partial(_cluster, False))
+with_any_cluster = grouped("cluster", partial(_cluster, True))  # for which a local node is worth its download
 with_reading = grouped("reading", _reading)
 
 
@@ -129,8 +142,12 @@ def open_index(name: str, cluster: Cluster) -> Index:
     return Index(schema.check_name(name, pattern=True), cluster())
 
 
-def check_one_input(text: str | None, queries: str | None) -> None:
-    if (text is None) == (queries is None):
+def one_text(words: list[str] | None, queries: str | None) -> str:
+    """Empty if there is a file of them. Words are not joined, since the second may be a stray filter."""
+    if bool(words) == (queries is not None):
         raise InputError("Give either a text or --queries FILE.")
-    if text is not None and not text.strip():
+    if words and len(words) > 1:
+        raise InputError(f"Put quotes around a text of several words: {shlex.quote(' '.join(words)[:100])}")
+    if words and not words[0].strip():
         raise InputError("The text is empty.")
+    return words[0] if words else ""

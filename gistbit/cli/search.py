@@ -56,7 +56,7 @@ def search(
     cluster: Cluster,
     how: dict[str, Any],
     name: Name,
-    text: QueryText = None,
+    words: QueryText = None,
     queries: QueryFile = None,
     column: QueryColumn = None,
     rerank: Annotated[
@@ -75,14 +75,14 @@ def search(
 
     Example: gistbit search news "upcoming apple products" --filter 'year>=2020' --explain
     """
-    options.check_one_input(text, queries)
+    text = options.one_text(words, queries)
     if rerank and expand and rerank != expand:
         raise InputError("--rerank and --expand must name the same vectors.")
     if expand_by and not expand:
         raise InputError("--expand-by needs --expand.")
     index = open_index(name, cluster)
     fields = index.meta.text
-    texts: Iterable[str] = [text or ""]
+    texts: Iterable[str] = [text]
     if queries:
         texts = (question.text for question in read_questions(queries, column, likely=fields))
     how["highlight"] |= not (as_json or show_query)
@@ -103,7 +103,7 @@ def search(
     else:
         pages = index.search_many(texts, **how)
     for results in pages:
-        hits.show(results, fields, as_json, heading=bool(queries))
+        hits.show(results, fields, as_json, bool(queries), how["filters"])
 
 
 @with_cluster
@@ -121,7 +121,7 @@ def similar(
     """
     index = open_index(name, cluster)
     how["highlight"] |= not as_json
-    hits.show(index.similar(id, **how), index.meta.text, as_json, heading=True)
+    hits.show(index.similar(id, **how), index.meta.text, as_json, heading=True, filters=how["filters"])
 
 
 def _print_request(index: Index, body: dict[str, Any], as_json: bool) -> None:

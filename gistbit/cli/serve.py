@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from gistbit.cli.options import Cluster, with_cluster
+from gistbit.cli.options import Cluster, with_any_cluster
 from gistbit.gateway.config import MAX_BODY_MB, PORT, Config
 
 
-@with_cluster
+@with_any_cluster
 def serve(
     cluster: Cluster,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = Config.host,

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from gistbit.cli.options import Cluster, Shards, open_index, with_cluster
+from gistbit.cli.options import Cluster, Shards, open_index, with_any_cluster
 from gistbit.ingest.readers import check_exists
 from gistbit.progress import notices
 from gistbit.settings import WIKIPEDIA
 
 
-@with_cluster
+@with_any_cluster
 def wikipedia(
     cluster: Cluster,
     dump: Annotated[

@@ -65,6 +65,18 @@ class Comparison:
     def letters(self) -> dict[str, str]:
         return dict(zip(self.runs, ascii_lowercase, strict=False))
 
+    @property
+    def verdict(self) -> str:
+        """How the best way stands to the user's own query, or else to BM25."""
+        means = {mode: run.means[metrics.MAIN] for mode, run in self.runs.items()}
+        usual = BASELINE if BASELINE in means else str(Mode.BM25)
+        best = max([usual, *means], key=means.__getitem__)
+        leads = f"Best by {metrics.MAIN}: {best}, with {means[best]:.3f}"
+        if best == usual:
+            return f"{leads}."
+        gap = "significant" if usual in self.beats[metrics.MAIN][best] else "not significant"
+        return f"{leads} against {usual}'s {means[usual]:.3f}. The difference is {gap}."
+
     def marks(self, mode: str, metric: str) -> str:
         return "".join(self.letters[other] for other in self.beats[metric][mode])
 

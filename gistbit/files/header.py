@@ -1,7 +1,7 @@
 """Find a table's header, with the titles above it and the units below it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -65,19 +65,21 @@ def has_header(head: Head, hints: Hints) -> bool:
     if not places or hints.names or any(top[place : place + 1] == [""] for place in places):
         return True
     # Asking by number speaks against a header, unless the row is plainly unlike the others.
-    return tops_numbers(head) or any(_tops_phrases(head, place) for place in places if 0 <= place < len(top))
+    return tops_numbers(head) or tops_phrases(head, (place for place in places if 0 <= place < len(top)))
 
 
-def _tops_phrases(head: Head, place: int) -> bool:
-    return word_count(head[0][place]) == 1 and min(map(word_count, column_at(head[1:], place)), default=0) > 1
+def tops_phrases(head: Head, places: Iterable[int]) -> bool:
+    """In one of these columns the first row has one word, and every row below has more."""
+    return any(
+        word_count(head[0][place]) == 1 and min(map(word_count, column_at(head[1:], place)), default=0) > 1
+        for place in places
+    )
 
 
 def is_plain_header(head: Head, hints: Hints) -> bool:
-    """It has a name that was expected or is usual, or is unlike the rows below."""
+    """It has a name that was expected or is usual, or stands above numbers."""
     names = {*hints.names, *_USUAL_NAMES, *map(str.casefold, (*hints.likely, *hints.known))}
-    return tops_numbers(head) or any(
-        cell.casefold() in names or _tops_phrases(head, place) for place, cell in enumerate(head[0])
-    )
+    return tops_numbers(head) or any(cell.casefold() in names for cell in head[0])
 
 
 def has_units(head: Head, keys: list[int]) -> bool:

@@ -8,8 +8,15 @@ from typing import Any
 from gistbit.errors import InputError
 from gistbit.files.cells import Line, excerpt, shown
 from gistbit.files.footer import without_footer
-from gistbit.files.header import Hints as Hints
-from gistbit.files.header import column_names, has_header, has_units, is_plain_header, title_rows
+from gistbit.files.header import (
+    Hints,
+    column_names,
+    has_header,
+    has_units,
+    is_plain_header,
+    title_rows,
+    tops_phrases,
+)
 from gistbit.files.rows import BadRow, Numbered, first
 from gistbit.progress import notices
 
@@ -36,7 +43,12 @@ def rows(lines: Iterator[Line], hints: Hints, delimiter: str | None = None) -> I
     # Nobody quotes the commas in a list of titles.
     one_column = len(names) == 1 and (names[0] in hints.expected or median(map(len, head[start:])) == 1)
     if is_headed and hints.header is None and not is_plain_header(head[start:], hints):
-        raise InputError(f"{excerpt(top)} may be a header or a row. Give --header or --no-header.")
+        if not tops_phrases(head[start:], range(len(top))):
+            raise InputError(
+                f"{excerpt(top)} may be a header or a row. Name the column of texts with --text, "
+                "by its number if there is no header, or give --header or --no-header."
+            )
+        notices.info("Taking %s as the header. If it is a row, give --no-header.", excerpt(top))
     start += is_headed
     keys = [place for place, name in enumerate(names) if name in hints.expected or name.lower() == "id"]
     if is_headed and has_units(head[start:], keys):

@@ -66,6 +66,8 @@ class Settler:
             for write, document in read
             if "_source" in document and is_stale(document["_source"], self.meta)
         ]:
+            if all(write.kind != "update" for write in writes) and await self._has_hidden_fields():
+                return []  # they stay pending
             sources = [document["_source"] for _, document in stale]
             codes = await asyncio.to_thread(operations.encoded, sources, self.meta, self.models)
             lines = b"".join(
@@ -78,6 +80,15 @@ class Settler:
                 else:
                     moved[document["_id"], document["_seq_no"]] = outcome
         return [write for write in writes if write.id in failed]
+
+    async def _has_hidden_fields(self) -> bool:
+        """A caller whose own update went through has none."""
+        endpoint, params, body = rewrite.idle_update()
+        try:
+            await self.caller.ask(self._path(endpoint), params | self._params() | {"refresh": "false"}, body)
+        except Refusal as refusal:
+            return rewrite.HIDES_FIELDS.encode() in refusal.reply.body
+        return False
 
     async def _clear(self, writes: list[Write]) -> None:
         """With no code a document is pending; with an old one it is wrong. Only an update can leave one."""

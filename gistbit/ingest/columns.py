@@ -1,5 +1,6 @@
 """Which columns hold the text, the id and the label."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -16,6 +17,7 @@ from gistbit.text.segment import split
 
 OPENSEARCH_ID = "_id"
 USUAL_ID = "id"
+_ID_LIKE = re.compile(r"(?i:[_ -]id|^sku|^uuid|^key)$|[a-z]I[dD]$")
 HEAD = 1_000  # rows that a source is judged by
 
 
@@ -150,7 +152,15 @@ def choose(head: list[Json], source: str, text: Sequence[str], id: str | None, l
     usual = next((name for name in head[0] if str(name).lower() == USUAL_ID), None)
     text = list(dict.fromkeys(text)) or [choose_text(head, source, (id, label, usual))]
     guess = id is None and all(usual in row and OPENSEARCH_ID not in row for row in head)
+    if not (id or guess or OPENSEARCH_ID in head[0]) and (key := _likely_id(head)):
+        notices.info("Making ids from each row's content. To take them from column %r, give --id.", key)
     return Columns(text, usual if guess else id, guess, label)
+
+
+def _likely_id(head: list[Json]) -> str | None:
+    """It is only suggested: a `customer_id` may repeat in a later file, whose rows would replace these."""
+    named = (name for name in head[0] if _ID_LIKE.search(str(name)))
+    return next((name for name in named if len({str(row.get(name)) for row in head}) == len(head)), None)
 
 
 def by_number(column: str, names: Sequence[str]) -> str:

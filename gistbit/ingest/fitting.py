@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import platform
 import random
 from collections.abc import Callable, Sequence
@@ -64,7 +65,9 @@ class Fitted:
 
 def fit(sample: Sample, meta: Meta, options: FitOptions, own: Sequence["nx.DiGraph"]) -> Fitted:
     """`meta` comes back with the new model in it."""
-    with progress.step("Preparing the fit"):
+    # Torch's threads spin while they wait. Beside a node or any other work, that slows a fit severalfold.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    with progress.step("Preparing the fit, which takes up to a few minutes"):
         from gistbit.kb.taught import teach
         from gistbit.model.fit import fit  # torch: nothing but a fit may import it
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from gistbit.files import columnar, json_rows, layout, source, tables, workbooks
+from gistbit.files.header import Hints
 from gistbit.files.rows import TEXT_COLUMN, Numbered
 from gistbit.files.source import check_exists as check_exists
 from gistbit.files.spellings import DateOrder, DecimalMark
@@ -56,7 +57,7 @@ def source_of(path: str | Path, options: ReadOptions | None = None) -> Source:
 
 
 def _rows(path: str | Path, options: ReadOptions, marks: set[str]) -> Iterator[Numbered]:
-    hints = layout.Hints(options.header, options.columns, options.known, options.likely)
+    hints = Hints(options.header, options.columns, options.known, options.likely)
     with source.opened_bytes(path, remedy="Name its encoding with --encoding.") as binary:
         magic = None if options.format else binary.read(4)
         binary.seek(0)
@@ -71,7 +72,7 @@ def _rows(path: str | Path, options: ReadOptions, marks: set[str]) -> Iterator[N
 
 
 def _parse(
-    file: IO[str], suffix: str, options: ReadOptions, hints: layout.Hints, marks: set[str]
+    file: IO[str], suffix: str, options: ReadOptions, hints: Hints, marks: set[str]
 ) -> Iterator[Numbered]:
     head, lines = source.peek(file)
     if not head:

@@ -25,6 +25,7 @@ from gistbit.store.patience import Busy, is_passing, once
 from gistbit.store.schema import OBJECT, Json
 
 GUARD = f"{schema.PREFIX}if-unchanged"
+HIDES_FIELDS = "when FLS or DLS"
 SAFE_SECONDS = 60  # of `gc_deletes`, and its default: far longer than a request is on its way
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
 _OWN_KEY = re.compile("|".join([*schema.KEYWORDS, "text_hash", schema.code_key("[0-9a-f]+")]))
@@ -149,16 +150,21 @@ def _as_they_are(client: OpenSearch, member: Member, documents: Sequence[Json]) 
     return [_unchanged(one) if one["found"] else None for one in found]
 
 
-def _check_nothing_is_hidden(client: OpenSearch, member: Member) -> None:
-    """Under a role that hides or masks fields, a document would be written back without them.
+def idle_update() -> tuple[str, dict[str, str], bytes]:
+    """An endpoint, parameters and a body that update no document. They are refused with HIDES_FIELDS.
 
-    The security plugin refuses such a role every update, even that of a document that is not there.
+    Under a role that hides or masks fields, a document would be written back without them. The security
+    plugin refuses such a role every update, even that of a document that is not there.
     """
-    path = f"/{quote(member.index, '')}/_update/{schema.PREFIX}{secrets.token_hex(8)}"
+    return f"_update/{schema.PREFIX}{secrets.token_hex(8)}", {"routing": "0", "timeout": "10s"}, b'{"doc":{}}'
+
+
+def _check_nothing_is_hidden(client: OpenSearch, member: Member) -> None:
+    endpoint, params, body = idle_update()
     try:
-        once(client, path, {"routing": "0", "timeout": "10s"}, b'{"doc":{}}')
+        once(client, f"/{quote(member.index, '')}/{endpoint}", params, body)
     except TransportError as error:
-        if "when FLS or DLS" in str(error.args):
+        if HIDES_FIELDS in str(error.args):
             raise InputError(
                 f"Your role may hide or mask fields of {member.index!r}, and writing its documents again "
                 "would lose them. Use a role without document- or field-level security."

@@ -12,6 +12,7 @@ from gistbit import settings
 from gistbit.local import privileges
 
 SOFTWARE = "software"
+INSTALLED = f"{SOFTWARE}/installed"
 CONSOLE = "console.log"
 OPENSEARCH = "libexec/opensearch"
 JDK = "lib/jvm"
@@ -32,7 +33,7 @@ _SETTINGS = {
 
 def ensure_installed(folder: Path) -> None:
     software = folder / SOFTWARE
-    if (finished := software / "installed").exists():
+    if (finished := folder / INSTALLED).exists():
         return
     from gistbit.local.install import install_software  # slow to import, and needed once
 

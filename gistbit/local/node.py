@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 from gistbit import progress, settings
 from gistbit.errors import ClusterError
-from gistbit.local.launch import CONSOLE, ensure_installed, launch
+from gistbit.local.launch import CONSOLE, INSTALLED, ensure_installed, launch
 
 START_SECONDS = 180
 STOP_SECONDS = 60
@@ -58,6 +58,10 @@ def _lock() -> AbstractContextManager[object]:
 
     _folder().mkdir(parents=True, exist_ok=True)
     return FileLock(_folder() / "lock")
+
+
+def has_been_used() -> bool:
+    return (_folder() / INSTALLED).exists() or (_folder() / "data").exists()
 
 
 def running_url() -> str | None:

@@ -31,8 +31,9 @@ def _field(name: str, entry: Entry) -> tuple[str, str]:
         if path in usable:
             return path, usable[path]
     shown = [path for path in usable if not path.startswith(f"{schema.HIDDEN}.")]
-    known = ", ".join(get_close_matches(name, shown) or shown[:20])
-    raise InputError(f"The index has no field {name!r} to filter or facet on. It has {known}.")
+    close = get_close_matches(name, shown)
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"It has {', '.join(shown[:20])}."
+    raise InputError(f"The index has no field {name!r} to filter or facet on. {hint}")
 
 
 def _clause(text: str, entry: Entry, enricher: Enricher) -> Json:
@@ -55,6 +56,11 @@ def _clause(text: str, entry: Entry, enricher: Enricher) -> Json:
         query = {"match_phrase" if kind in WORD_TYPES else "term": {path: value}}
     query = schema.in_scope(query, path, entry.fields)
     return {"bool": {"must_not": query}} if operator == "!=" else query
+
+
+def compared(filters: Sequence[str]) -> list[str]:
+    """The fields that these filters name."""
+    return list(dict.fromkeys(match[1].strip() for match in map(_FILTER.fullmatch, filters) if match))
 
 
 def clauses(filters: Sequence[str | Json], entry: Entry, enricher: Enricher) -> list[Json]:

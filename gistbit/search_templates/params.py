@@ -1,4 +1,4 @@
-"""From a query's text and options to a template's parameters. docs/searching.md describes each."""
+"""From a query's text and options to a template's parameters. docs/templates.md describes each."""
 
 from itertools import islice
 

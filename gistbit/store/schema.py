@@ -1,4 +1,4 @@
-"""The names, settings and mapping of what gistbit stores. docs/clusters.md describes them."""
+"""The names, settings and mapping of what gistbit stores. docs/storage.md describes them."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

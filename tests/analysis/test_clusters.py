@@ -178,3 +178,16 @@ def test_the_report_draws_each_text_and_keeps_it_text(gistbit, create, tmp_path)
         assert any(one.endswith(text) for one in page.locator("circle title").all_text_contents())
         page.locator("svg a text").last.click()
         assert page.locator("tr:target").get_attribute("id") == "cluster-5"
+
+
+def test_typical_texts_are_no_near_copies_while_there_are_others():
+    texts = [
+        "How can I top up?",
+        "how can i top up",
+        "How do I top up?",
+        "My top-up failed",
+        "Add money by card",
+    ]
+    codes = np.zeros((len(texts), 32), np.uint8)
+    assert traits.typical(texts, codes) == [texts[0], *texts[3:]]
+    assert traits.typical(texts[:3], codes[:3]) == texts[:3]

@@ -117,4 +117,4 @@ def test_the_command_lists_groups_with_the_commonest_wording_first(gistbit, crea
 def test_an_index_may_have_no_duplicates(gistbit, create, texts):
     run = gistbit("dedupe", create([{"text": text} for text in texts], text="text").name)
     assert (run.code, run.out) == (0, "")
-    assert f"Documents: {len(texts)}. Copies of another: 0." in run.err
+    assert f"Documents: {len(texts)}. Exact copies: 0." in run.err

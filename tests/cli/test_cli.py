@@ -92,6 +92,9 @@ def test_compare_prints_each_mode_and_writes_a_report(gistbit, news, tmp_path):
         "compare", news.name, "--queries", queries, "--label", "topic", "--report", tmp_path / "a.html"
     )
     assert "precision@100" in shown.out
+    assert re.search(
+        r"Best by ndcg@10: (hash|hybrid|rerank), .* against bm25's .* is not significant", shown.out
+    )
     assert "puppy" in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
@@ -120,6 +123,8 @@ def test_a_document_cannot_drive_the_terminal(gistbit, create):
         (["index", "a", TITLES, "--mapping", TITLES], "not valid JSON"),
         (["search", "test-news"], "either a text or --queries"),
         (["search", "test-news", " "], "empty"),
+        (["search", "test-news", "sick", "dog"], "several words: 'sick dog'"),
+        (["search", "test-news", "dog", "--filter", "topik=pets"], "Did you mean topic?"),
         (["search", "test-news", "--queries", "absent.txt"], "There is no file"),
         (["compare", "test-news", "--queries", TITLES], "--qrels FILE or --label"),
         (["compare", "test-news", "--queries", TITLES, "--label", "class"], "no row has a column 'class'"),
@@ -170,3 +175,27 @@ def test_a_long_step_says_in_a_log_how_far_it_is(monkeypatch, capsys):
         monkeypatch.setattr(terminal, "LOG_SECONDS", 0)
         advance(1_000)
     assert capsys.readouterr().err == "Loading...\nLoading: 1,500 of 2,000\n"
+
+
+def test_a_table_shows_what_was_filtered_on(gistbit, news):
+    shown = gistbit(
+        "search", news.name, "sick dog", "--filter", "topic=pets", "--filter", "concept=animal"
+    ).out
+    assert shown.split()[:5] == ["id", "score", "distance", "topic", "text"]
+    assert re.search(r"\d+ +pets +\w", shown)
+    assert "with their case" in gistbit("search", news.name, "sick dog", "--filter", "topic=Pets").out
+
+
+@pytest.mark.parametrize("arguments", [["status"], ["search", "news", "dog"], ["attach", "news"]])
+def test_only_a_command_that_needs_a_new_node_downloads_one(gistbit, arguments, monkeypatch, tmp_path):
+    monkeypatch.delenv("GISTBIT_URL")
+    monkeypatch.setenv("GISTBIT_HOME", str(tmp_path))
+    assert "give --url" in gistbit(*arguments).error
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("ids", "is_suggested"), [("123", True), ("121", False)])
+def test_a_column_like_an_id_is_only_suggested(gistbit, name, quick, tmp_path, ids, is_suggested):
+    (file := tmp_path / "a.csv").write_text("ticket_id,text\n" + "".join(f"{id},apple pie\n" for id in ids))
+    assert ("'ticket_id', give --id" in gistbit("index", name, file, "--teacher", "none").err) == is_suggested
+    assert gistbit("status", name, "--json").lines[0]["documents"] == 3

@@ -143,3 +143,19 @@ def test_callers_requests_are_signed_only_on_request(dummy_aws_keys, signs):
         amazon.string_to_sign(expected, amazon.canonical_request(expected)), expected
     )
     assert request.headers["Authorization"].endswith(f"Signature={signature}")
+
+
+def test_a_role_that_hides_fields_gets_no_document_written_back(url, client, create):
+    def as_the_security_plugin(request):
+        if "/_update/" not in request.path:
+            return forwarded(request, url)
+        reason = "Update is not supported when FLS or DLS or Fieldmasking is activated"
+        return 500, JSON, json.dumps({"error": {"type": "security_exception", "reason": reason}}).encode()
+
+    index = create(titles()[:30], text="title")
+    client.ingest.put_pipeline(id=index.name, body={"processors": [{"uppercase": {"field": "title"}}]})
+    with mock(as_the_security_plugin) as front, serving(front) as gateway:
+        reply = gateway.post(f"/{index.name}/_doc?pipeline={index.name}", {"title": "pear"})
+    client.ingest.delete_pipeline(id=index.name)
+    stored = client.get(index=index.name, id=reply["_id"])
+    assert (stored["_source"]["title"], stored["_seq_no"], index.status().pending) == ("PEAR", 30, 1)

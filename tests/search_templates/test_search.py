@@ -226,7 +226,7 @@ def test_the_longest_query_stays_under_the_clause_limit(news, mode):
         ({"offset": 9_999}, "at most 10,000"),
         ({"filters": ["topic"]}, "must look like FIELD=VALUE"),
         ({"filters": "topic=pets"}, "are lists"),
-        ({"filters": ["topik=pets"]}, "no field 'topik'.*It has topic"),
+        ({"filters": ["topik=pets"]}, "no field 'topik'.*Did you mean topic"),
         ({"filters": ["topic>5"]}, "holds words"),
         ({"facets": ["title"]}, "no whole values"),
     ],
