@@ -74,6 +74,7 @@ def _bars(values: dict[str, dict[str, float]], width: float, label: str) -> str:
 
 def render(comparison: Comparison, name: str, text_fields: Sequence[str]) -> str:
     runs = comparison.runs
+    best_first = sorted(runs, key=lambda mode: -runs[mode].means[MAIN])
     return render_page(
         "evaluation/report.html",
         name=name,
@@ -82,6 +83,6 @@ def render(comparison: Comparison, name: str, text_fields: Sequence[str]) -> str
         alpha=ALPHA,
         quality=_bars({mode: run.means for mode, run in runs.items()}, 8, "mean over queries"),
         latency=_bars({mode: run.latency for mode, run in runs.items()}, 4, "milliseconds"),
-        extremes={mode: extremes(comparison, mode) for mode in runs},
+        extremes={mode: extremes(comparison, mode) for mode in best_first},
         text_of=partial(text_of, fields=text_fields),
     )
