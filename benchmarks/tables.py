@@ -96,10 +96,8 @@ def _speed(speed: Figures) -> list[str]:
 def _gateway(gateway: Figures) -> str:
     timed = {f"`{kind}`, p50 ms": times for kind, times in gateway["pass_through_ms"].items()}
     rows = [[name, f"{ways['direct']:.2f}", f"{ways['gateway']:.2f}"] for name, ways in timed.items()]
-    rates, sizes = (
-        gateway["hybrid_per_second"],
-        " ".join(f"{size / 1e6:.0f}" for size in gateway["memory_bytes"]),
-    )
+    rates = gateway["hybrid_per_second"]
+    sizes = " ".join(f"{size / 1e6:.0f}" for size in gateway["memory_bytes"])
     rows.append(["`hybrid`, searches a second", f"{rates['direct']:.0f}", f"{rates['gateway']:.0f}"])
     rows.append([f"MB, over {gateway['memory_requests']:,} more searches", "", sizes])
     return markdown([f"{gateway['documents']:,} titles", "Direct", "Through the gateway"], rows)

@@ -48,10 +48,9 @@ def _among_neighbours(vectors: Matrix, own: Matrix, count: int) -> Matrix:
     np.fill_diagonal(cosines, 0)
     nearest = cosines.argpartition(-count, axis=1)[:, -count:]
     weights, scores = np.maximum(np.take_along_axis(cosines, nearest, axis=1) - NEAR, 0), own
+    total = 1 + weights.sum(axis=1, keepdims=True)
     for _ in range(HOPS):
-        scores = (own + np.einsum("tn,tnl->tl", weights, scores[nearest])) / (1 + weights.sum(axis=1))[
-            :, None
-        ]
+        scores = (own + np.einsum("tn,tnl->tl", weights, scores[nearest])) / total
     return scores
 
 

@@ -121,10 +121,8 @@ def _read(
     """With the rows whose code waits for a sync."""
     entry = catalog.require(client := patient(index.client), index.name)
     meta, codes, digests, pending = replace(entry.meta, next=None), bytearray(), array("Q"), []
-    asked, model = (
-        Asked(meta.text, OPENSEARCH_ID, truth and known_field(truth, entry)),
-        models.load(client, meta.model),
-    )
+    asked = Asked(meta.text, OPENSEARCH_ID, truth and known_field(truth, entry))
+    model = models.load(client, meta.model)
     total, hits = scan(client, index.name, _query(phrase, entry), size=most)
     with progress.step("Reading the documents", min(total, most or total)) as advance:
         while batch := list(islice(hits, BATCH)):

@@ -72,10 +72,8 @@ def blend(
     phrases = tfidf.vectors(features.phrases, len(features))
     scores, truth = [], []
     for is_held in folds(classes):
-        known, held = (
-            (phrases[~is_held], dense[~is_held], classes[~is_held]),
-            (phrases[is_held], dense[is_held]),
-        )
+        known = (phrases[~is_held], dense[~is_held], classes[~is_held])
+        held = (phrases[is_held], dense[is_held])
         scores.append(np.stack([expert(*known).scores(*held) for expert in experts], axis=-1))
         truth.append(classes[is_held])
     calibration = calibrate(np.concatenate(scores), np.concatenate(truth))

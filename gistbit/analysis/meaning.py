@@ -54,12 +54,10 @@ class Meaning:
 def _read(texts: Sequence[str], reader: Model | Enricher) -> Features:
     if isinstance(reader, Model):
         found = reader.encode(texts)
-        enricher, enriched, inputs, code = (
-            reader.enricher,
-            found.enriched,
-            found.inputs,
-            [unit(found.unrounded)],
-        )
+        enricher = reader.enricher
+        enriched = found.enriched
+        inputs = found.inputs
+        code = [unit(found.unrounded)]
     else:
         enricher, (enriched, _, inputs), code = reader, prepare(reader, texts), []
     dense = np.hstack([GRAPH_WEIGHT * topics_of(enricher, enriched), *code])

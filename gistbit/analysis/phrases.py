@@ -88,9 +88,8 @@ class TfIdf:
         kinds = (keys % 2**_KIND_BITS).astype(np.uint8)[counts.indices]
         weights = np.minimum(counts.data, 1 + np.log(np.maximum(counts.data, 1))) * self.idf[columns]
         parts = np.arange(texts).repeat(np.diff(counts.indptr)) * len(LENGTHS) + kinds
-        weights *= (
-            LENGTHS / np.sqrt(totals(weights**2, parts, texts * len(LENGTHS)) + 1e-12).reshape(texts, -1)
-        ).ravel()[parts]
+        norms = np.sqrt(totals(weights**2, parts, texts * len(LENGTHS)) + 1e-12).reshape(texts, -1)
+        weights *= (LENGTHS / norms).ravel()[parts]
         is_known = columns != MISSING
         starts = np.append(0, is_known.cumsum())[counts.indptr].astype(np.int32)
         return sparse.csr_array((weights[is_known], columns[is_known], starts), (texts, self.size))

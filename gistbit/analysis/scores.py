@@ -48,10 +48,8 @@ def score(given: Iterable[object], true: Iterable[object]) -> Score:
     pairs = [
         (ours, spellings.get(theirs) or spellings.get(theirs.casefold(), theirs)) for ours, theirs in pairs
     ]
-    wanted, right = (
-        Counter(theirs for _, theirs in pairs),
-        Counter(ours for ours, theirs in pairs if ours == theirs),
-    )
+    wanted = Counter(theirs for _, theirs in pairs)
+    right = Counter(ours for ours, theirs in pairs if ours == theirs)
     classes = {
         label: ClassScore(
             right[label] / max(offered[label], 1),

@@ -46,16 +46,13 @@ class Wordings:
         is_first, size = firsts[of_text] == np.arange(len(texts)), len(firsts)
 
         def of_firsts(keys: Keys, lengths: NDArray[np.intp]) -> tuple[NDArray[np.int32], Keys]:
-            return of_text[is_first].astype(np.int32).repeat(lengths[is_first]), keys[
-                is_first.repeat(lengths)
-            ]
+            rows = of_text[is_first].astype(np.int32).repeat(lengths[is_first])
+            return rows, keys[is_first.repeat(lengths)]
 
         rows, stems = of_firsts(stems, lengths)
         (starts,) = (rows[:-1] == rows[1:]).nonzero()
-        words, pairs = (
-            _weighted(rows, stems, size),
-            _weighted(rows[starts], extended(stems[starts], stems[starts + 1]), size),
-        )
+        words = _weighted(rows, stems, size)
+        pairs = _weighted(rows[starts], extended(stems[starts], stems[starts + 1]), size)
         vectors = sparse.hstack([words, np.float32(PAIR_WEIGHT) * pairs], "csr")
         vectors.data /= np.sqrt(vectors.power(2).sum(axis=1)).repeat(np.diff(vectors.indptr))
         return cls(of_text, firsts, vectors, words.shape[1], _weighted(*of_firsts(numbers, counts), size) > 0)
@@ -70,9 +67,8 @@ class Wordings:
         """Of each wording's words that another has too."""
         words = self.vectors[:, : self.words].tocoo()
         holders = np.bincount(words.col)[words.col]
-        return Bags(words.row.astype(np.intp), words.col, -holders.astype(np.float32))[holders > 1].best(
-            count
-        )
+        rarity = Bags(words.row.astype(np.intp), words.col, -holders.astype(np.float32))
+        return rarity[holders > 1].best(count)
 
 
 def _read(texts: Sequence[str], enricher: Enricher) -> tuple[NDArray[np.integer], ...]:

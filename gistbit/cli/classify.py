@@ -57,10 +57,8 @@ def classify(
         classifier = Classifier.learn(index, label, method)
         notices.info("On examples that were held out, the accuracy is %.3f.", classifier.accuracy)
         predictions = classifier.classify(rows.texts)
-        labels, confidences = (
-            [one.label for one in predictions],
-            [round(one.confidence, 4) for one in predictions],
-        )
+        labels = [one.label for one in predictions]
+        confidences = [round(one.confidence, 4) for one in predictions]
         lines = ({"label": one, "confidence": p} for one, p in zip(labels, confidences, strict=True))
         added: labelled.Columns = {"predicted_label": labels, "confidence": confidences}
         labelled.show(rows, added, lines if as_json else None, output)

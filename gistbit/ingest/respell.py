@@ -194,10 +194,8 @@ class Respeller:
         if not column.doubtful:
             return ""
         number, text, found = column.doubtful
-        told, seen = (
-            found.plain.keys() & set(self._source.conventions or ()),
-            found.plain.keys() & column.conventions,
-        )
+        told = found.plain.keys() & set(self._source.conventions or ())
+        seen = found.plain.keys() & column.conventions
         if len(told or seen) == 1:
             return min(told or seen)
         if has_points and not found.is_date:

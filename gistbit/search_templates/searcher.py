@@ -57,10 +57,8 @@ class Searcher:
         return self._opened
 
     def search(self, texts: Iterable[str], options: Options) -> Iterator[Results]:
-        remaining, size = (
-            iter(texts),
-            min(BATCH, MAX_DEPTH // options.k),
-        )  # no reply outgrows the longest page
+        remaining = iter(texts)
+        size = min(BATCH, MAX_DEPTH // options.k)  # no reply outgrows the longest page
         while batch := list(islice(remaining, size)):
             opened = self.opened
             queries = read_queries(batch, opened.model, options)

@@ -61,9 +61,8 @@ class Clustering(Division):
         keys = zip(self.ids, self.corpus.digests.tolist(), strict=True)
         by_id = {key: values[number] for key, number in zip(keys, self.numbers, strict=True) if number}
         with explained((index := self.corpus.index).client):
-            return write_field(
-                client := patient(index.client), catalog.require(client, index.name), field, by_id
-            )
+            client = patient(index.client)
+            return write_field(client, catalog.require(client, index.name), field, by_id)
 
 
 def cluster(

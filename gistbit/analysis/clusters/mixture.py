@@ -48,11 +48,8 @@ def fit_mixture(codes: Codes, k: int, seed: int) -> Mixture:
     points = unit(vectors @ axes)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # of equal codes
-        means = (
-            KMeans(k, n_init=int(np.clip(600 // k, 1, STARTS)), random_state=seed)
-            .fit(points)
-            .cluster_centers_
-        )
+        starts = int(np.clip(600 // k, 1, STARTS))
+        means = KMeans(k, n_init=starts, random_state=seed).fit(points).cluster_centers_
     mixture = Mixture(axes, unit(means), np.zeros(k, np.float32))
     shares = softmax(mixture._scores(points))
     for _ in range(ROUNDS):

@@ -29,10 +29,8 @@ def _colour(number: int) -> str:
 def render(clustering: "Clustering") -> str:
     corpus = clustering.corpus
     rows = corpus.shuffled[:POINTS]
-    vectors, numbers = (
-        unit(principal(signs(corpus.codes[rows]), 32)),
-        np.array([clustering.numbers[row] for row in rows]),
-    )
+    vectors = unit(principal(signs(corpus.codes[rows]), 32))
+    numbers = np.array([clustering.numbers[row] for row in rows])
     with progress.step("Drawing the map"):
         drawer = TSNE(perplexity=min(30, len(rows) / 3), max_iter=500, random_state=0)
         places = drawer.fit_transform(vectors) if len(rows) > 10 else vectors[:, :2]

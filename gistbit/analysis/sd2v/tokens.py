@@ -27,7 +27,6 @@ class Tokens:
         owners, places = spans(mentions.starts[canonical.rows], mentions.ends[canonical.rows])
         concepts = np.full(len(words.ids), MISSING, np.intp)
         concepts[places] = canonical.ids[owners]
-        kept = np.array([word.isalnum() and word not in STOP_WORDS for word in words.distinct], bool)[
-            words.ids
-        ]
+        says_much = np.array([word.isalnum() and word not in STOP_WORDS for word in words.distinct], bool)
+        kept = says_much[words.ids]
         return cls(Words(words.distinct, words.ids[kept], words.rows[kept], words.texts), concepts[kept])

@@ -58,10 +58,8 @@ def train(texts: Sequence[str], model: Model, regularized: bool) -> JointVectors
     steps = int(np.clip(EPOCHS * len(rows) // BATCH, STEPS.start, STEPS.stop))
     with progress.step(f"Training {'SD2VR' if regularized else 'SD2V'}, once", steps) as advance:
         for _ in range(steps):
-            places, noise = (
-                rng.integers(len(rows), size=min(BATCH, len(rows))),
-                rng.choice(len(names), NOISE, p=chances),
-            )
+            places = rng.integers(len(rows), size=min(BATCH, len(rows)))
+            noise = rng.choice(len(names), NOISE, p=chances)
             batch: list[NDArray[Any]] = [rows[places], neighbours(items, rows, places), items[places], noise]
             loss = network.loss(*map(_tensor, batch))
             if len(linked):

@@ -105,10 +105,8 @@ class Wikipedia:
         topics, found = topics_for(labels, language, texts), []
         client, distances = patient(self.index.client), self.categories.distances(topics)
         with explained(self.index.client), progress.step("Labelling", len(texts)) as advance:
-            statistics, fresh = (
-                self.index.model.statistics,
-                fresh and fresh.settled(client, times is not None),
-            )
+            statistics = self.index.model.statistics
+            fresh = fresh and fresh.settled(client, times is not None)
             enriched, reach = 0, w2c.root_of_reach(distances)
             for start in range(0, len(texts), _BATCH):
                 words = [telling(text, statistics) for text in texts[start : start + _BATCH]]

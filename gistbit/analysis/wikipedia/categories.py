@@ -54,9 +54,8 @@ class Categories:
         count = client.count(index=entry.name, body={"query": _SHOWN})["count"]
         state = f"{entry.build} {count}"
         with suppress(OSError):
-            if (
-                kept := tensors.loads(cls, models.cache_path(entry.meta.model, _CACHE).read_bytes())
-            ).state == state:
+            kept = tensors.loads(cls, models.cache_path(entry.meta.model, _CACHE).read_bytes())
+            if kept.state == state:
                 return kept
         with progress.step("Reading the category graph"):
             _, hits = scan(client, entry.name, _SHOWN)
@@ -76,9 +75,8 @@ class Categories:
         found = np.full((size, len(topics)), NO_PATH, np.uint8)
         for place, own in enumerate(roots):
             if own:
-                found[:, place] = dijkstra(down, indices=own, unweighted=True, min_only=True).clip(
-                    max=NO_PATH
-                )
+                far = dijkstra(down, indices=own, unweighted=True, min_only=True)
+                found[:, place] = far.clip(max=NO_PATH)
         return found
 
     def _roots(self, topics: Sequence[Topic]) -> list[list[int]]:

@@ -32,9 +32,8 @@ def periods(times: Sequence[object]) -> list[Period | None]:
     orders = set(DateOrder).intersection(*filter(None, each))
     found: list[Period | None] = []
     for number, readings in enumerate(each, 1):
-        if len(plain := {readings[order] for order in orders or readings if readings}) > 1 or (
-            readings and not orders
-        ):
+        plain = {readings[order] for order in orders or readings if readings}
+        if len(plain) > 1 or (readings and not orders):
             shown = str(times[number - 1])[:40]
             raise InputError(
                 f"Row {number}'s time, {shown!r}, can be read in two ways. Write it as 2024-03-01 14:30."
@@ -45,9 +44,8 @@ def periods(times: Sequence[object]) -> list[Period | None]:
 
 def _readings(time: object, number: int) -> dict[str, str]:
     """In ISO's form, under each order of day and month that can have written it."""
-    if not (
-        text := "" if is_missing(time) else time.isoformat() if isinstance(time, date) else str(time).strip()
-    ):
+    text = "" if is_missing(time) else time.isoformat() if isinstance(time, date) else str(time).strip()
+    if not text:
         return {}
     if epoch := re.fullmatch(r"(\d{9,10})(\d{3})?(\.\d+)?", text, re.ASCII):  # seconds or milliseconds
         text = datetime.fromtimestamp(int(epoch[1]), UTC).isoformat()
@@ -65,8 +63,7 @@ def _period(text: str) -> Period:
 
 
 def window(text: str) -> timedelta:
-    if not (found := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", text.strip(), re.ASCII)) or not float(
-        found[1]
-    ):
+    found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", text.strip(), re.ASCII)
+    if not (found and float(found[1])):
         raise InputError(f"A window is a length of time, such as 30m, 6h or 2d, not {text[:40]!r}.")
     return timedelta(**{_UNITS[found[2]]: float(found[1])})

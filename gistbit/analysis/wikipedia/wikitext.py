@@ -46,11 +46,9 @@ class Wikitext:
         text = _REFERENCE.sub("", _INERT.sub("", text[: 4 * MAX_OPENING]))
         end = text.find("\n==", OPENING, MAX_OPENING)
         parsed = mwparserfromhell.parse(text[: end if end > 0 else MAX_OPENING], skip_style_tags=True)
-        parsed.nodes = [
-            node
-            for node in parsed.nodes
-            if not (
-                isinstance(node, mwparserfromhell.nodes.Wikilink) and self._unshown.match(str(node.title))
-            )
-        ]
+        parsed.nodes = list(filter(self._is_shown, parsed.nodes))
         return " ".join(re.sub(r"'{2,}|__[A-Z]+__", "", parsed.strip_code()).split())
+
+    def _is_shown(self, node: object) -> bool:
+        is_aside = isinstance(node, mwparserfromhell.nodes.Wikilink) and self._unshown.match(str(node.title))
+        return not is_aside

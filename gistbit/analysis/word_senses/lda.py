@@ -34,9 +34,8 @@ def first_guess(contexts: Contexts, views: Matrix, allowed: NDArray[np.intp]) ->
     """A sense for each use, by k-means on its text's view. From a random start, LDA finds little here."""
     words, points, size = contexts.words[contexts.uses], views[contexts.rows[contexts.uses]], allowed.max()
     order = words.argsort(kind="stable")
-    firsts = (words[order].searchsorted(np.arange(len(allowed)))[:, None] + np.arange(size)).clip(
-        max=len(words) - 1
-    )
+    starts = words[order].searchsorted(np.arange(len(allowed)))
+    firsts = (starts[:, None] + np.arange(size)).clip(max=len(words) - 1)
     centres, is_barred = points[order[firsts]], np.arange(size) >= allowed[words, None]
     for _ in range(5):
         senses = np.where(is_barred, -np.inf, np.vecdot(centres[words], points[:, None])).argmax(axis=1)
@@ -90,9 +89,8 @@ class LocalSenses:
 
     def distributions(self) -> sparse.csr_array:
         """By sense and the words around it."""
-        return self._spread(
-            self.together, self.keys & 0xFFFFFFFF, self.keys >> 32, len(self.scales)
-        ).T.tocsr()
+        around, words = self.keys & 0xFFFFFFFF, self.keys >> 32
+        return self._spread(self.together, around, words, len(self.scales)).T.tocsr()
 
     def _spread(
         self, values: Matrix, rows: NDArray[np.integer], words: NDArray[np.integer], count: int
