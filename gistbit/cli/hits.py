@@ -34,9 +34,9 @@ def show(
         text = styled(hit, fields)
         if hit.reasons:
             text.append(f"\n  {printable(str(hit.reasons))}", "dim")
-        values = (", ".join(map(str, values_at(hit.source, path)))[:SHOWN_CHARACTERS] for path in shown)
+        cells = (", ".join(map(str, values_at(hit.source, path)))[:SHOWN_CHARACTERS] for path in shown)
         distance = "" if hit.distance is None else str(hit.distance)
-        rows.add_row(printable(hit.id), f"{hit.score:.3f}", distance, *map(printable, values), text)
+        rows.add_row(printable(hit.id), f"{hit.score:.3f}", distance, *map(printable, cells), text)
     screen.print(
         rows if results else "No hits." + " A filter compares whole values, with their case." * bool(filters)
     )
