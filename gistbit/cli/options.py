@@ -63,7 +63,10 @@ Output = Annotated[
 ]
 
 Cluster: TypeAlias = Callable[[], OpenSearch]
-"""Connects when called, so that a command can check its input before a node is installed or started."""
+"""Connects when called, so that a command can check its input before a node is installed or started.
+
+It pickles, for the gateway's workers.
+"""
 Command: TypeAlias = Callable[..., None]
 
 
@@ -106,17 +109,17 @@ def _cluster(
         str | None, typer.Option(metavar="REGION", help="Sign requests with SigV4 [GISTBIT_AWS_REGION].")
     ] = None,
 ) -> Cluster:
-    def connected() -> OpenSearch:
-        if not (may_install or url or os.environ.get("GISTBIT_URL") or node.has_been_used()):
-            raise NotFoundError(
-                "There are no indexes yet: `gistbit demo` or `gistbit index` makes one in a local node. "
-                "To use a cluster, give --url or set GISTBIT_URL."
-            )
-        return connect(
-            url, user=user, password=password, api_key=api_key, ca_file=ca_file, aws_region=aws_region
-        )
+    secrets = {"user": user, "password": password, "api_key": api_key}
+    return partial(_connect, may_install, url, **secrets, ca_file=ca_file, aws_region=aws_region)
 
-    return connected
+
+def _connect(may_install: bool, url: str | None, **credentials: Any) -> OpenSearch:
+    if not (may_install or url or os.environ.get("GISTBIT_URL") or node.has_been_used()):
+        raise NotFoundError(
+            "There are no indexes yet: `gistbit demo` or `gistbit index` makes one in a local node. "
+            "To use a cluster, give --url or set GISTBIT_URL."
+        )
+    return connect(url, **credentials)
 
 
 def _reading(
