@@ -4,7 +4,7 @@ import csv
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, cycle, islice
@@ -21,7 +21,7 @@ from benchmarks import gateway, phases, tables, vital
 from benchmarks.builds import lines
 from benchmarks.speed import seconds
 from gistbit import Index, analysis, connect, evaluation, knowledge
-from gistbit.errors import NotFoundError
+from gistbit.store import catalog
 
 SIZES = 100, 10_000, 1_000_000
 LARGE = 100_000  # beyond it, a job of minutes runs once, as a command
@@ -186,14 +186,14 @@ class Job:
             ["attach", PLAIN, "--text", "text"],
             attach,
             is_long=True,
-            before=lambda: plain.exists() and plain.delete(),
+            before=lambda: PLAIN in catalog.names(client) and plain.delete(),
         )
         yield Feature(
             "`delete` it again",
             ["delete", PLAIN],
             plain.delete,
             is_long=True,
-            before=lambda: plain.exists() or attach(teacher=None),
+            before=lambda: PLAIN in catalog.names(client) or attach(teacher=None),
         )
 
     def wikipedia(self) -> Iterator[Feature]:
@@ -266,9 +266,8 @@ def _removing(client: OpenSearch) -> Iterator[None]:
     try:
         yield
     finally:
-        for name in (OURS, PLAIN, WIKIPEDIA):
-            with suppress(NotFoundError):
-                Index(name, client).delete()
+        for name in {OURS, PLAIN, WIKIPEDIA} & set(catalog.names(client)):
+            Index(name, client).delete()
         client.indices.delete(index=PLAIN, ignore=404)
 
 
