@@ -17,6 +17,7 @@ from opensearchpy import helpers
 from benchmarks import phases
 from benchmarks.results import Figures
 from gistbit import Index, connect
+from gistbit.settings import private_folder
 from gistbit.store import models
 
 BULK = 5_000
@@ -44,6 +45,12 @@ class Size:
 def lines(path: Path) -> Iterator[str]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="\n") as file:
         yield from filter(None, map(str.strip, file))
+
+
+def forget_classifiers(index: Index) -> None:
+    """So that the next one is learned, and not read from the cache."""
+    for path in private_folder(models.CACHE).glob(models.cache_name(index.meta.model, "blend-*")):
+        path.unlink()
 
 
 class Builds:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
@@ -18,7 +18,7 @@ import typer
 from opensearchpy import OpenSearch, helpers
 
 from benchmarks import gateway, phases, tables, vital
-from benchmarks.builds import lines
+from benchmarks.builds import forget_classifiers, lines
 from benchmarks.speed import seconds
 from gistbit import Index, analysis, connect, evaluation, knowledge
 from gistbit.store import catalog
@@ -26,7 +26,7 @@ from gistbit.store import catalog
 SIZES = 100, 10_000, 1_000_000
 LARGE = 100_000  # beyond it, a job of minutes runs once, as a command
 QUERIES = 1_000
-JUDGED = 100
+FEW = 100
 LABELS = ["sport", "politics", "science", "music", "food", "travel", "games", "health", "money", "art"]
 INTERFACES = "CLI", "Python", "Gateway"
 OURS, PLAIN, WIKIPEDIA = (f"benchmark-features-{name}" for name in ("ours", "plain", "wikipedia"))
@@ -65,6 +65,10 @@ class Job:
             (writer := csv.DictWriter(file, list(rows[0]))).writeheader()
             writer.writerows(rows)
         return path
+
+    @cached_property
+    def few(self) -> Path:
+        return self.file("few", list(map(as_row, self.queries[:FEW])))
 
     def searching(self) -> Iterator[Feature]:
         index, texts = self.index, cycle(self.queries)
@@ -107,13 +111,12 @@ class Job:
             lambda: ask(like=next(ids)),
             rounds=200,
         )
-        judged = self.file("judged", list(map(as_row, self.queries[:JUDGED])))
         yield Feature(
-            f"`compare`, {JUDGED} queries",
-            ["compare", OURS, "--queries", judged, "--label", "label"],
+            f"`compare`, {FEW} queries",
+            ["compare", OURS, "--queries", self.few, "--label", "label"],
             lambda: evaluation.compare(
                 index,
-                list(evaluation.read_questions(judged, label="label")),
+                list(evaluation.read_questions(self.few, label="label")),
                 evaluation.ByLabel(index.client, OURS, "label"),
             ),
         )
@@ -133,6 +136,12 @@ class Job:
             "`classify` all texts",
             ["classify", OURS, file, "--label", "label", "--json"],
             lambda: analysis.Classifier.learn(index, "label").classify(texts),
+            before=lambda: forget_classifiers(index),
+        )
+        yield Feature(
+            f"`classify` {FEW} more",
+            ["classify", OURS, self.few, "--label", "label", "--json"],
+            lambda: analysis.Classifier.learn(index, "label").classify(self.queries[:FEW]),
         )
         yield Feature(
             "`label` all texts",
@@ -207,11 +216,10 @@ class Job:
             lambda: analysis.Wikipedia.load(dump, WIKIPEDIA, replace=True),
             is_long=True,
         )
-        texts = self.queries[:JUDGED]
-        file = self.file("few", list(map(as_row, texts)))
+        texts = self.queries[:FEW]
         yield Feature(
-            f"`label --method w2c`, {JUDGED} texts",
-            ["label", file, "--labels", ",".join(LABELS), "--wikipedia", WIKIPEDIA],
+            f"`label --method w2c`, {FEW} texts",
+            ["label", self.few, "--labels", ",".join(LABELS), "--wikipedia", WIKIPEDIA],
             lambda: analysis.Wikipedia(WIKIPEDIA).label(texts, LABELS),
         )
 

@@ -17,7 +17,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import peers, sets, speed, tables, vital
-from benchmarks.builds import lines
+from benchmarks.builds import forget_classifiers, lines
 from benchmarks.phases import GISTBIT
 from benchmarks.quality import indexed
 from benchmarks.results import INT8
@@ -128,6 +128,7 @@ def rates(dataset: Dataset, titles: list[str], folder: Path) -> dict[str, dict[s
                     run, [*GISTBIT, "label", file, "--labels", ",".join(names), "--json"]
                 ),
             }
+            forget_classifiers(index)
             measured = {INT8: peer} | {name: size / speed.seconds(way) for name, way in ways.items()}
             columns[f"{size:,}"] = {
                 name: f"{rate:,.0f} ({rate / peer:.1f}×)" for name, rate in measured.items()

@@ -12,6 +12,7 @@ from gistbit import progress
 from gistbit.analysis.arguments import checked, opened
 from gistbit.analysis.examples import examples_of, usable
 from gistbit.analysis.features import Features, Linear, Matrix, encoded, softmax
+from gistbit.analysis.learned import remembered
 from gistbit.analysis.neighbours import Neighbours
 from gistbit.index import Index
 from gistbit.model.language import warn_of_foreign
@@ -20,6 +21,7 @@ from gistbit.model.parallel import map_texts
 from gistbit.settings import ENGLISH_TEACHER, ClassifyMethod, chosen
 
 Scorer: TypeAlias = Callable[[Sequence[str], Model], Matrix]
+Describe: TypeAlias = Callable[[Sequence[str], Model], Features]
 
 
 class Prediction(NamedTuple):
@@ -51,13 +53,19 @@ class Classifier:
     ) -> Self:
         """From these texts and their labels, with the index's model."""
         method, (texts, given) = chosen(ClassifyMethod, method, "method"), usable(checked(texts), list(given))
-        labels, meta = sorted(set(given)), index.meta
-        numbers = {name: number for number, name in enumerate(labels)}
+        labels, state = sorted(set(given)), index.opened
+        meta, model, numbers = state.entry.meta, state.model, {name: n for n, name in enumerate(labels)}
+        classes = np.array([numbers[name] for name in given])
         with progress.step(f"Learning {len(labels):,} classes from {len(texts):,} examples"):
-            learn = _nearest if method == ClassifyMethod.CODES else partial(_linear, method=method)
-            classes = np.array([numbers[name] for name in given])
-            scorer, accuracy = learn(texts, classes, index.model, bool(meta.label))
-        return cls(labels, accuracy, frozenset(texts), index.model, scorer, meta.teacher == ENGLISH_TEACHER)
+            if method == ClassifyMethod.CODES:
+                scorer, accuracy = _nearest(texts, classes, model, bool(meta.label))
+            else:
+                # A fit that saw labels has the examples' answers in its layers, which would win every test.
+                describe = partial(encoded, layers=method == ClassifyMethod.BLEND and not meta.label)
+                learn = partial(_linear, texts, classes, model, describe, method)
+                linear, accuracy = remembered(learn, meta.model, method, texts, given)
+                scorer = partial(_linear_scores, linear, describe)
+        return cls(labels, accuracy, frozenset(texts), model, scorer, meta.teacher == ENGLISH_TEACHER)
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.labels):,} labels>"
@@ -78,17 +86,14 @@ class Classifier:
 
 
 def _linear(
-    texts: list[str], classes: NDArray[np.intp], model: Model, has_seen_labels: bool, method: ClassifyMethod
-) -> tuple[Scorer, float]:
-    """A fit that saw labels has the examples' answers in its layers, which would win every held-out test."""
+    texts: list[str], classes: NDArray[np.intp], model: Model, describe: Describe, method: ClassifyMethod
+) -> tuple[Linear, float]:
     from gistbit.analysis import experts  # scikit-learn, which the workers need not import
 
-    is_blend = method == ClassifyMethod.BLEND
-    describe = partial(encoded, layers=is_blend and not has_seen_labels)
+    more = [experts.margins, experts.regression] if method == ClassifyMethod.BLEND else []
     features = Features.joined(map_texts(describe, texts, model))
-    team = [experts.prior, experts.bayes, *([experts.margins, experts.regression] if is_blend else [])]
-    linear, calibration = experts.blend(features, classes, team)
-    return partial(_linear_scores, linear, describe), calibration.accuracy
+    linear, calibration = experts.blend(features, classes, [experts.prior, experts.bayes, *more])
+    return linear, calibration.accuracy
 
 
 def _nearest(
@@ -99,15 +104,14 @@ def _nearest(
 
     codes, held = np.concatenate(list(map_texts(codes_of, texts, model))), list(folds(classes))
     votes = [Neighbours(codes[~is_held], classes[~is_held]).votes(codes[is_held]) for is_held in held]
-    most = _linear(texts, classes, model, True, ClassifyMethod.BLEND)[1] if has_seen_labels else 1
+    words = partial(encoded, layers=False)
+    most = _linear(texts, classes, model, words, ClassifyMethod.BLEND)[1] if has_seen_labels else 1
     truth = np.concatenate([classes[is_held] for is_held in held])
     calibration = calibrate(np.concatenate(votes), truth, doubt=1 - most)
     return partial(_votes, Neighbours(codes, classes), calibration.weights), min(calibration.accuracy, most)
 
 
-def _linear_scores(
-    linear: Linear, describe: Callable[[Sequence[str], Model], Features], texts: Sequence[str], model: Model
-) -> Matrix:
+def _linear_scores(linear: Linear, describe: Describe, texts: Sequence[str], model: Model) -> Matrix:
     return linear.scores(describe(texts, model))
 
 

@@ -19,6 +19,7 @@ from gistbit.store import schema
 from gistbit.store.schema import Json
 
 INDEX = f"{schema.PREFIX}models"
+CACHE = "models"
 PART_BYTES = 2**21  # under the smallest request limit of a managed service, 10 MB
 _BODY = {
     "settings": {
@@ -138,15 +139,19 @@ def _damaged(name: str) -> ModelError:
     )
 
 
-def cache_path(model: str, suffix: str = "safetensors") -> Path:
+def cache_name(model: str, suffix: str) -> str:
+    """Of a file in the folder CACHE, which goes when the model goes."""
     if not re.fullmatch("[0-9a-f]+", model):  # it comes from the cluster, and must not steer a path
         raise ModelError(f"The index names its model {model!r}, which is no fingerprint.")
-    return settings.private_folder("models") / f"{model}.{suffix}"
+    return f"{model}.{suffix}"
+
+
+def cache_path(model: str, suffix: str = "safetensors") -> Path:
+    name = cache_name(model, suffix)
+    return settings.private_folder(CACHE) / name
 
 
 def cache(model: str, data: bytes, suffix: str = "safetensors") -> None:
-    with (
-        suppress(OSError),
-        replacing(cache_path(model, suffix)) as file,
-    ):  # a machine with a read-only disk still searches
+    """A machine with a read-only disk still searches."""
+    with suppress(OSError), replacing(cache_path(model, suffix)) as file:
         file.write(data)

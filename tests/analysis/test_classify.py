@@ -208,3 +208,13 @@ def test_bad_input_stops_the_command_before_any_output(gistbit, news, tmp_path):
     assert ".csv or .tsv" in error("--output", tmp_path / "out.xlsx")
     assert "standard output" in error("--output", "-", "--json")
     assert "no row has a column 'b'" in error("--truth", "b")
+
+
+def test_what_was_learned_serves_again_until_an_example_changes(shop, monkeypatch):
+    texts, labels = [row["title"] for row in ROWS[:300]], ["ab"[n % 2] for n in range(300)]
+    first = Classifier.of(shop, texts, labels)
+    with monkeypatch.context() as patch:
+        patch.setattr("gistbit.analysis.experts.blend", lambda *_: pytest.fail("It learned again."))
+        again = Classifier.of(shop, texts, labels)
+    assert (again.accuracy, again.classify(texts)) == (first.accuracy, first.classify(texts))
+    assert Classifier.of(shop, texts, ["b", *labels[1:]]).classify(texts) != first.classify(texts)
