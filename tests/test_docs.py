@@ -130,7 +130,7 @@ def test_a_pages_commands_run(page, gistbit, client, name, quick, files):
 
     def prepare(command, index):
         column = "title" if "news" in index else "subject"
-        if command == "index" or Index(index, client).exists():
+        if command == "index" or client.indices.get(index=index, ignore_unavailable=True):
             return
         if command == "attach":
             helpers.bulk(client, rows(column), index=index.replace("*", "1"), refresh=True)
