@@ -54,7 +54,7 @@ def test_an_update_by_query_is_followed_by_its_codes(index, client, gistbit):
     body = {"query": {"range": {"number": {"lt": 100}}}, "script": "ctx._source.title += ' pear'"}
     client.update_by_query(index=index.name, body=body)
     assert gistbit("status", index.name, "--json").lines[0]["pending"] == 100
-    assert "100 documents" in gistbit("sync", index.name).err
+    assert "got codes: 100." in gistbit("sync", index.name).err
     assert wrong_codes(index) == []
 
 
