@@ -162,7 +162,7 @@ def idle_update() -> tuple[str, dict[str, str], bytes]:
 def _check_nothing_is_hidden(client: OpenSearch, member: Member) -> None:
     endpoint, params, body = idle_update()
     try:
-        once(client, f"/{quote(member.index, '')}/{endpoint}", params, body)
+        once(client, f"/{quote(member.index, '')}/{endpoint}", params, body, ignore=(404,))
     except TransportError as error:
         if HIDES_FIELDS in str(error.args):
             raise InputError(

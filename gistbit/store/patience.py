@@ -78,11 +78,13 @@ def patient(client: OpenSearch) -> OpenSearch:
     return OpenSearch(transport_class=lambda *_, **__: transport)  # type: ignore[arg-type]
 
 
-def once(client: OpenSearch, path: str, params: dict[str, Any], body: bytes) -> str:
-    """A POST that is never repeated, with its reply unparsed."""
+def once(
+    client: OpenSearch, path: str, params: dict[str, Any], body: bytes, ignore: tuple[int, ...] = ()
+) -> str:
+    """A POST that is never repeated, with its reply unparsed. Statuses to `ignore` are not logged either."""
     connection = client.transport.get_connection()
     try:
-        return str(connection.perform_request("POST", path, params, body, connect.TIMEOUT_SECONDS)[2])
+        return str(connection.perform_request("POST", path, params, body, connect.TIMEOUT_SECONDS, ignore)[2])
     except exceptions.ConnectionError:
         client.transport.mark_dead(connection)
         raise
