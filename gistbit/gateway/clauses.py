@@ -1,7 +1,9 @@
 """Find gistbit's clauses in a request, and put other queries in their places."""
 
+import base64
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
@@ -15,6 +17,7 @@ MATCH_FIELDS = {OBJECT: Mode.HYBRID} | {f"{OBJECT}.{mode}": mode for mode in Mod
 _STRAY_MATCH = re.compile(rb'"match"\s*:\s*\{\s*"gistbit(\.(?!concepts"|related"|cell")\w+)?"')
 # The same in YAML, SMILE or CBOR, in which a key's length reads as a letter.
 _STRAY_IN_OTHER_FORMATS = re.compile(rb"match\W+[g-n]?gistbit(?!\.(concepts|related|cell|keyword))")
+_WRAPPER = re.compile(rb'"wrapper"\s*:\s*\{\s*"query"\s*:\s*"([^"]*)"')
 MATCH_ALL: Json = {"match_all": {}}
 
 # For each query that holds others, the keys whose scores count and the keys that only select.
@@ -60,7 +63,19 @@ def is_ours(query: Any) -> bool:
     return False
 
 
+def wrapped(body: bytes) -> Iterator[bytes]:
+    """The queries that it holds in base64, as Spring Data sends them."""
+    for found in _WRAPPER.findall(body):
+        with suppress(ValueError):
+            yield (inner := base64.b64decode(found.replace(rb"\u003d", b"") + b"=="))
+            yield from wrapped(inner)
+
+
 def has_stray_match(body: bytes) -> bool:
+    return any(map(_has_stray_match, (body, *wrapped(body))))
+
+
+def _has_stray_match(body: bytes) -> bool:
     is_json = body.lstrip().startswith(b"{")
     return bool(_STRAY_MATCH.search(body) or (not is_json and _STRAY_IN_OTHER_FORMATS.search(body)))
 

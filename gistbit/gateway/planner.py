@@ -76,7 +76,7 @@ class Planner:
         if clauses.has_stray_match(body) and (await self.view(target)).parts:
             raise InputError(
                 f"gistbit takes a `match` on {', '.join(clauses.MATCH_FIELDS)}, in JSON with no comments, "
-                "and not under `nested`, in the `filter` of its own templates or in _rank_eval."
+                "and not under `nested` or `wrapper`, in the `filter` of its own templates or in _rank_eval."
             )
 
     async def require(self, view: View) -> None:

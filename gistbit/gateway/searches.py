@@ -73,7 +73,8 @@ async def refuse_ours(caller: Caller) -> web.StreamResponse:
 
 def _may_be_ours(caller: Caller, how: Rewrite, data: bytes) -> bool:
     names_template = how in (template_calls.template, template_calls.rank_eval)
-    return _MARK in data or names_template or _is_dashboards(caller)
+    is_named = _MARK in data or any(_MARK in inner for inner in clauses.wrapped(data))
+    return is_named or names_template or _is_dashboards(caller)
 
 
 def _is_dashboards(caller: Caller) -> bool:

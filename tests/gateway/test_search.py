@@ -1,3 +1,4 @@
+import base64
 import json
 import re
 import threading
@@ -342,6 +343,20 @@ def test_nothing_is_deleted_or_updated_by_meaning(gateway, news, path):
     everything_else = {"query": {"bool": {"must_not": {"match": {"gistbit": TEXT}}}}}
     for body in (everything_else, json.dumps(everything_else)[:-1] + " /* a comment */}"):
         assert "only searches" in gateway.error(f"/{news.name}/{path}", body)
+
+
+def test_a_match_in_a_wrapper_is_refused_and_other_wrappers_pass(gateway, news):
+    def wrapper(query):
+        return {"wrapper": {"query": base64.b64encode(json.dumps(query).encode()).decode()}}
+
+    ours = wrapper({"match": {"gistbit": TEXT}})
+    for query in (ours, wrapper(ours)):
+        assert "wrapper" in gateway.error(f"/{news.name}/_search", {"query": query})
+        everything_else = {"query": {"bool": {"must_not": query}}}
+        assert "only searches" in gateway.error(f"/{news.name}/_update_by_query", everything_else)
+    assert found(gateway.post(f"/{news.name}/_search", {"query": wrapper({"ids": {"values": ["7"]}})})) == [
+        "7"
+    ]
 
 
 NAMES = "query bool must should filter must_not gistbit match aggs rescore highlight fields sort size like"
