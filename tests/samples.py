@@ -77,6 +77,7 @@ def small_graph():
 @contextmanager
 def quick_fits():
     """The whole fit, on a small graph and for few steps: for tests of what is around it."""
+    builtin_enricher()  # first, or the small graph could be cached in its place
     with (
         patch("gistbit.kb.builtin.builtin_graph", small_graph),
         patch(
