@@ -54,7 +54,8 @@ def cluster(
             check_field(index.client, catalog.require(index.client, name), write)
     with read_corpus(index, truth, keep=bool(output)) as corpus:
         found = clusters.cluster_corpus(corpus, k, representation, seed)
-        names = [number and found.clusters[number - 1].name for number in found.numbers]
+        name_of = {None: None} | {one.number: one.name for one in found.clusters}
+        names = [name_of[number] for number in found.numbers]
         lines = (
             {"id": id, "cluster": n, "name": one}
             for id, n, one in zip(found.ids, found.numbers, names, strict=True)

@@ -57,11 +57,8 @@ async def names(caller: Caller, views: Views) -> web.Response:
             if (await readable(caller, await views.own_target(name)))["_shards"]["total"]:
                 found.append(name)
         except Refusal as error:
-            if error.reply.status not in (
-                400,
-                403,
-                404,
-            ):  # closed, forbidden, gone. A 401 asks for a password.
+            # Closed, forbidden or gone. A 401 makes the browser ask for a password.
+            if error.reply.status not in (400, 403, 404):
                 raise
     return json_reply({"indexes": found}).response()
 

@@ -51,7 +51,7 @@ class Searcher:
         model = last.model if last and same else models.load(client, entry.meta.model)
         legacy_bm25 = last.legacy_bm25 if last else has_legacy_bm25(client)
         documents = client.count(index=self.name, ignore_unavailable=True)["count"]
-        limits = Limits.of(members.resolve(client, self.name))
+        limits = Limits.of(members.resolve(client, self.name, attached={}))
         self._opened = Opened(entry, model, documents, legacy_bm25, limits)
         self._opened_at = time.monotonic()
         return self._opened

@@ -1,7 +1,6 @@
 """The category graph, and each category's distance from some topics."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self
@@ -15,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 from gistbit import progress
 from gistbit.analysis.topics import Topic
 from gistbit.errors import InputError
-from gistbit.files import tensors
+from gistbit.files import cache
 from gistbit.ingest.columns import listing
 from gistbit.progress import notices
 from gistbit.store import models
@@ -53,15 +52,12 @@ class Categories:
     def load(cls, client: OpenSearch, entry: Entry) -> Self:
         count = client.count(index=entry.name, body={"query": _SHOWN})["count"]
         state = f"{entry.build} {count}"
-        with suppress(OSError):
-            kept = tensors.loads(cls, models.cache_path(entry.meta.model, _CACHE).read_bytes())
-            if kept.state == state:
-                return kept
+        place = models.CACHE, models.cache_name(entry.meta.model, _CACHE)
+        if (kept := cache.recall(cls, *place)) and kept.state == state:
+            return kept
         with progress.step("Reading the category graph"):
             _, hits = scan(client, entry.name, _SHOWN)
-            read = cls.of((hit["_source"] for hit in hits), state)
-        models.cache(entry.meta.model, tensors.dumps(read), _CACHE)
-        return read
+            return cache.keep(cls.of((hit["_source"] for hit in hits), state), *place)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
